@@ -1,0 +1,77 @@
+"""The command line of each program that is timed."""
+
+import sys
+from pathlib import Path
+
+import duckdb
+
+from model import Contender, Format, Task
+
+DUCKDB_FORMATS: dict[Format, str] = {
+    "parquet": "FORMAT parquet, COMPRESSION snappy",
+    "csv": "FORMAT csv, HEADER",
+    "jsonl": "FORMAT json, FILE_EXTENSION 'jsonl'",
+}
+
+
+def apportion(*options: str, name: str = "apportion") -> Contender:
+    def command(task: Task) -> list[str]:
+        source = [task.source.location, "--table", task.source.table]
+        target = ["--to", str(task.out), "--format", task.format]
+        return [str(task.workspace.binary), "run", *source, *target, *options]
+
+    return Contender(name, command)
+
+
+def apportion_in_shares(shares: int, *options: str) -> Contender:
+    """Splits by rows first, into as many shares at any scale."""
+
+    def command(task: Task) -> list[str]:
+        # Rounded up to a hundred: 500,200 for twelve shares of lineitem at scale 1.
+        limit = -(-task.source.rows // (shares * 100)) * 100
+        return apportion("--split", f"rows:limit={limit}", *options).command(task)
+
+    return Contender("apportion", command)
+
+
+def duckdb_copy(partition_by: str | None = None) -> Contender:
+    # A file per thread is DuckDB's fastest way, but it can't be combined with partitions.
+    columns = f"*, {partition_by} AS part" if partition_by else "*"
+    layout = "PARTITION_BY (part)" if partition_by else "PER_THREAD_OUTPUT"
+
+    def command(task: Task) -> list[str]:
+        source, engine = task.source, task.source.engine
+        # Loaded from its wheel, so that the version is pinned and nothing is downloaded.
+        wheel = f"lib/*/site-packages/duckdb_extension_{engine}_scanner"
+        [extension] = Path(sys.prefix).glob(f"{wheel}/**/*.duckdb_extension")
+        return peer(
+            "duckdb_script",
+            f"""SET autoinstall_known_extensions = false;
+            SET enable_progress_bar = false;
+            SET preserve_insertion_order = false;
+            LOAD {quoted(extension)};
+            ATTACH {quoted(source.location)} AS source (TYPE {engine}, READ_ONLY);
+            COPY (SELECT {columns} FROM source.{source.table})
+            TO {quoted(task.out)} ({DUCKDB_FORMATS[task.format]}, {layout})""",
+        )
+
+    return Contender("DuckDB PARTITION_BY" if partition_by else "DuckDB", command)
+
+
+def durable_files(rows_each: int) -> Contender:
+    """Writes copies of one ready-made file, so that it pays for durability and nothing else."""
+
+    def command(task: Task) -> list[str]:
+        sample = task.workspace.folder / "sample.parquet"
+        duckdb.execute(f"COPY (FROM range({rows_each})) TO {quoted(sample)}")
+        return peer("durable_files", str(sample), str(task.out), str(task.source.rows // rows_each))
+
+    return Contender("bare loop", command)
+
+
+def peer(script: str, *arguments: str) -> list[str]:
+    return [sys.executable, "-I", str(Path(__file__).parent / "peers" / f"{script}.py"), *arguments]
+
+
+def quoted(text: str | Path) -> str:
+    return "'" + str(text).replace("'", "''") + "'"

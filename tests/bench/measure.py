@@ -1,0 +1,75 @@
+"""Times a scenario's contenders and checks what they wrote."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from statistics import median
+
+import duckdb
+
+from model import BenchError, Contender, Figures, Format, Result, Scenario, Task, Workspace
+
+STOPWATCH = [sys.executable, "-I", "-S", str(Path(__file__).with_name("stopwatch.py"))]
+MB = 1e6
+READERS: dict[Format, str] = {
+    "parquet": "read_parquet(?)",
+    "csv": "read_csv(?, header = true, all_varchar = true)",
+    "jsonl": "read_ndjson_objects(?)",
+}
+
+
+def compare(scenario: Scenario, workspace: Workspace, repeat: int, only_product: bool) -> Result:
+    task = Task(workspace, scenario.source(workspace), scenario.format, workspace.folder / "out")
+    contenders = [scenario.product, *([] if only_product else scenario.peers)]
+    runs: dict[Contender, list[Figures]] = {contender: [] for contender in contenders}
+    # Taking turns spreads a noisy spell over all contenders.
+    for turn in range(1, repeat + 1):
+        for contender in list(runs):
+            label = f"{scenario.name} {turn}/{repeat}, {contender.name}"
+            try:
+                figures = run_once(contender, task)
+            except (BenchError, duckdb.Error) as error:
+                print(f"{label} failed: {error}", file=sys.stderr)
+                del runs[contender]
+            else:
+                print(f"{label}: {figures['wall']:.3f} s", file=sys.stderr)
+                runs[contender].append(figures)
+    shutil.rmtree(task.out)
+    return Result(scenario, {c: medians(runs[c]) if c in runs else None for c in contenders})
+
+
+def run_once(contender: Contender, task: Task) -> Figures:
+    if task.out.exists():
+        shutil.rmtree(task.out)
+    task.out.mkdir()
+    command = contender.command(task)
+    # Otherwise a contender that calls fsync pays for the dirty pages of one that does not.
+    os.sync()
+    run = subprocess.run(
+        STOPWATCH + command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+    )
+    if run.returncode:
+        raise BenchError(f"{shlex.join(command)}\n{run.stderr.strip()}")
+    wall, cpu, peak = map(float, run.stdout.split())
+    return {"wall": wall, "cpu": cpu, "peak": peak / MB, "size": checked_bytes(task) / MB}
+
+
+def checked_bytes(task: Task) -> int:
+    """The size of the data files, which must hold as many rows as the source."""
+    files = list(task.out.rglob(f"*.{task.format}"))
+    if not files:
+        raise BenchError(f"no {task.format} file was written")
+    with duckdb.connect() as db:
+        db.execute("SET enable_progress_bar = false")
+        count = f"SELECT count(*) FROM {READERS[task.format]}"
+        [(rows,)] = db.execute(count, [[str(file) for file in files]]).fetchall()
+    if rows != task.source.rows:
+        raise BenchError(f"{rows:,} rows were written, but the source has {task.source.rows:,}")
+    return sum(file.stat().st_size for file in files)
+
+
+def medians(runs: list[Figures]) -> Figures:
+    return {metric: median(run[metric] for run in runs) for metric in runs[0]}

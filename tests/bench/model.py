@@ -1,0 +1,82 @@
+"""What the benchmark talks about: data and no I/O."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+Format = Literal["parquet", "csv", "jsonl"]
+Metric = Literal["wall", "cpu", "peak", "size"]
+# Seconds for wall and cpu, MB for peak and size. Less is better in each.
+Figures = dict[Metric, float]
+
+
+class BenchError(Exception):
+    """A failure that its message explains, so it needs no traceback."""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+    scale: float
+    binary: Path
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table that is ready to be read, with a warm cache."""
+
+    engine: str
+    location: str
+    table: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class Task:
+    """What every contender of a scenario is asked to do."""
+
+    workspace: Workspace
+    source: Source
+    format: Format
+    out: Path
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    # Called outside the timing, so it may prepare what the command needs.
+    command: Callable[[Task], list[str]]
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """The goal that the fastest peer's figure is at least so many times the product's."""
+
+    metric: Metric
+    at_least: float
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The goal that the product's figure stays under a fixed one."""
+
+    metric: Metric
+    under: float
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    source: Callable[[Workspace], Source]
+    product: Contender
+    peers: Sequence[Contender]
+    goals: Sequence[Ratio | Limit]
+    format: Format = "parquet"
+
+
+@dataclass(frozen=True)
+class Result:
+    scenario: Scenario
+    # Medians by contender, or None for one that failed.
+    figures: dict[Contender, Figures | None]

@@ -1,0 +1,92 @@
+"""Results as Markdown, with the conditions needed to read them."""
+
+import os
+import platform
+import re
+import subprocess
+from importlib.metadata import version
+from pathlib import Path
+
+from model import Figures, Limit, Metric, Ratio, Result, Workspace
+
+COLUMNS: dict[Metric, tuple[str, str]] = {
+    "wall": ("Wall s", ".3f"),
+    "cpu": ("CPU s", ".2f"),
+    "peak": ("Peak MB", ".0f"),
+    "size": ("Output MB", ".2f"),
+}
+
+
+def table(results: list[Result]) -> str:
+    rows = [
+        ["Scenario", "Contender", *(title for title, _ in COLUMNS.values()), "Ratio", "Goal"],
+        ["---", "---", *("---:" for _ in COLUMNS), "---:", "---"],
+    ]
+    for result in results:
+        rows += scenario_rows(result)
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def scenario_rows(result: Result) -> list[list[str]]:
+    scenario = result.scenario
+    product = result.figures[scenario.product]
+    peers = [figures for peer in scenario.peers if (figures := result.figures.get(peer))]
+    # The peer that failed might have been the fastest, so ratios are judged against all or none.
+    complete = len(peers) == len(scenario.peers)
+    fastest = min(peers, key=lambda peer: peer["wall"], default=None) if complete else None
+
+    goals = "; ".join(verdict(goal, product, fastest) for goal in scenario.goals) if product else ""
+    rows = [[scenario.name, scenario.product.name, *cells(product), "", goals]]
+    for contender, figures in result.figures.items():
+        if contender != scenario.product:
+            ratio = f"{figures['wall'] / product['wall']:.2f}x" if figures and product else ""
+            rows.append(["", contender.name, *cells(figures), ratio, ""])
+    return rows
+
+
+def cells(figures: Figures | None) -> list[str]:
+    return [format(figures[m], spec) if figures else "failed" for m, (_, spec) in COLUMNS.items()]
+
+
+def verdict(goal: Ratio | Limit, product: Figures, peer: Figures | None) -> str:
+    if isinstance(goal, Limit):
+        text = f"{goal.metric} under {goal.under:g}"
+        met = product[goal.metric] < goal.under
+    elif peer:
+        ratio = peer[goal.metric] / product[goal.metric]
+        text = f"{goal.metric} {ratio:.2f}x (goal {goal.at_least:.2f}x)"
+        met = ratio >= goal.at_least
+    else:
+        return f"{goal.metric} {goal.at_least:.2f}x not compared"
+    return f"{text} {'met' if met else '**missed**'}"
+
+
+def conditions(workspace: Workspace, repeat: int) -> str:
+    return (
+        "A ratio is the other's figure over apportion's, so more is better; goals count against "
+        f"the fastest peer.\n\n- Scale {workspace.scale:g}, median of {repeat}, whole process, "
+        f"warm cache\n- {', '.join(versions(workspace))}\n- {hardware()}"
+    )
+
+
+def versions(workspace: Workspace) -> list[str]:
+    product = subprocess.run(
+        [workspace.binary, "--version"], capture_output=True, text=True, check=False
+    )
+    pins = Path(__file__).with_name("requirements.txt").read_text().split()
+    names = (pin.partition("==")[0] for pin in pins)
+    return [
+        product.stdout.partition("\n")[0] or "apportion of unknown version",
+        f"Python {platform.python_version()}",
+        *(f"{name} {version(name)}" for name in names),
+    ]
+
+
+def hardware() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.+)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return (
+        f"{os.cpu_count()} cores of {model[1] if model else platform.machine()}, "
+        f"{memory / 2**30:.0f} GiB, {platform.system()} {platform.release()}"
+    )
