@@ -1,0 +1,119 @@
+//! Everything that is printed: results to stdout, progress and messages to stderr.
+
+use std::cell::{Cell, OnceCell};
+use std::io::{BufWriter, IsTerminal, Write, stderr, stdout};
+use std::time::{Duration, Instant};
+
+use apportion::words::{count, number};
+use apportion::{Error, ErrorKind, Event, Progress, Status};
+use indicatif::{FormattedDuration, ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+const BAR_STEPS: u64 = 1000;
+const PLAIN_LINE_INTERVAL: Duration = Duration::from_secs(10);
+
+pub struct Console {
+    pub json: bool,
+    is_terminal: bool,
+    bar: OnceCell<ProgressBar>,
+    last_plain_line: Cell<Instant>,
+    /// Goes into the JSON document of an error.
+    status: Cell<Option<Status>>,
+}
+
+#[derive(Serialize)]
+struct Failed<'a> {
+    error: String,
+    help: Option<&'a str>,
+    #[serde(flatten)]
+    status: Option<Status>,
+}
+
+impl Console {
+    pub fn new(json: bool) -> Self {
+        let last_plain_line = Cell::new(Instant::now());
+        Self {
+            json,
+            is_terminal: stderr().is_terminal(),
+            bar: OnceCell::new(),
+            last_plain_line,
+            status: Cell::new(None),
+        }
+    }
+
+    pub fn event(&self, event: Event) {
+        match event {
+            Event::Note(note) => self.message(&format!("note: {note}")),
+            Event::Warning(warning) => self.message(&format!("warning: {warning}")),
+            Event::Progress(progress) => self.progress(&progress),
+            _ => {}
+        }
+    }
+
+    fn progress(&self, progress: &Progress) {
+        let line = || {
+            let left = progress.time_left.map(|left| format!(", {} left", FormattedDuration(left))).unwrap_or_default();
+            let (portions, rows) = (count(progress.portions, "portion"), count(progress.rows, "row"));
+            format!(
+                "{}/{portions}, {rows}, {} rows/s{left}",
+                number(progress.done),
+                number(progress.rows_per_second as u64)
+            )
+        };
+        if self.is_terminal {
+            let bar = self.bar.get_or_init(|| {
+                let style =
+                    ProgressStyle::with_template("{bar:20.cyan/blue} {wide_msg}").expect("the template is valid");
+                ProgressBar::new(BAR_STEPS).with_style(style.progress_chars("━╸─"))
+            });
+            bar.set_position((progress.fraction * BAR_STEPS as f64) as u64);
+            bar.set_message(line());
+        } else if self.last_plain_line.get().elapsed() >= PLAIN_LINE_INTERVAL {
+            self.last_plain_line.set(Instant::now());
+            self.message(&format!("{} {}", chrono::Local::now().format("%F %T"), line()));
+        }
+    }
+
+    /// A line on stderr. If that is closed, the job still goes on.
+    pub fn message(&self, text: &str) {
+        let print = || drop(writeln!(stderr(), "{}", printable(text)));
+        self.bar.get().map_or_else(print, |bar| bar.suspend(print));
+    }
+
+    /// Prints a command's result: the document under `--json`, and otherwise the lines.
+    pub fn result<L: IntoIterator<Item = String>>(&self, document: &impl Serialize, lines: impl FnOnce() -> L) {
+        self.clear_bar();
+        let mut out = BufWriter::new(stdout().lock());
+        // A reader that has gone away, such as `head`, is no fault of the job.
+        let _ = if self.json {
+            serde_json::to_writer_pretty(&mut out, document).map_err(Into::into).and_then(|()| writeln!(out))
+        } else {
+            lines().into_iter().try_for_each(|line| writeln!(out, "{}", printable(&line)))
+        };
+    }
+
+    pub fn remember(&self, status: Option<Status>) {
+        self.status.set(status);
+    }
+
+    pub fn error(&self, error: &Error) {
+        self.result(&Failed { error: error.to_string(), help: error.advice(), status: self.status.take() }, || None);
+        self.message(&if error.kind() == ErrorKind::Stopped { error.to_string() } else { format!("error: {error}") });
+        if let Some(help) = error.advice() {
+            self.message(&format!("  help: {help}"));
+        }
+    }
+
+    fn clear_bar(&self) {
+        self.bar.get().map(ProgressBar::finish_and_clear);
+    }
+}
+
+/// Values from a source could hold escape sequences, which a terminal would obey.
+fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for char in text.chars() {
+        if char.is_control() && char != '\n' { safe.extend(char.escape_default()) } else { safe.push(char) }
+    }
+    safe
+}

@@ -1,0 +1,261 @@
+//! One column of a batch while it fills.
+
+use std::mem::{replace, take};
+use std::sync::Arc;
+
+use arrow_array::types::*;
+use arrow_array::{ArrayRef, BinaryArray, BooleanArray, PrimitiveArray, StringArray};
+use arrow_buffer::{BooleanBufferBuilder, Buffer, NullBuffer, OffsetBuffer};
+use arrow_schema::{DataType, TimeUnit};
+
+use super::calendar;
+use super::cell::{Cell, shift};
+use crate::model::words::shortened;
+use crate::model::{Column, ColumnType};
+
+/// The most digits that an `i64` always holds.
+const NARROW_DIGITS: u8 = 18;
+/// A float with at most 15 significant digits stands for exactly one decimal.
+const EXACT_FLOAT_LIMIT: f64 = 1e15;
+
+pub(super) fn data_type(kind: ColumnType) -> DataType {
+    match kind {
+        ColumnType::Bool => DataType::Boolean,
+        ColumnType::Int16 => DataType::Int16,
+        ColumnType::Int32 => DataType::Int32,
+        ColumnType::Int64 => DataType::Int64,
+        ColumnType::UInt64 => DataType::UInt64,
+        ColumnType::Float32 => DataType::Float32,
+        ColumnType::Float64 => DataType::Float64,
+        ColumnType::Decimal(precision @ ..=NARROW_DIGITS, scale) => DataType::Decimal64(precision, scale as i8),
+        ColumnType::Decimal(precision, scale) => DataType::Decimal128(precision, scale as i8),
+        ColumnType::Date => DataType::Date32,
+        ColumnType::Time => DataType::Time64(TimeUnit::Microsecond),
+        ColumnType::Timestamp => DataType::Timestamp(TimeUnit::Microsecond, None),
+        ColumnType::Instant => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
+        ColumnType::Text => DataType::Utf8,
+        ColumnType::Bytes => DataType::Binary,
+    }
+}
+
+/// Takes cells of any kind. What does not fit becomes NULL and is listed, so that pushing can't fail.
+pub(super) struct Builder {
+    kind: ColumnType,
+    column: Column,
+    /// `10^scale` and `10^precision` of a decimal.
+    unit: f64,
+    limit: u128,
+    /// Every fixed-width value but a wide decimal, floats by their bits.
+    words: Vec<i64>,
+    wide: Vec<i128>,
+    offsets: Vec<i32>,
+    data: Vec<u8>,
+    null_rows: Vec<u32>,
+    misfits: Vec<(usize, String)>,
+}
+
+impl Builder {
+    pub fn new(column: &Column) -> Self {
+        let (precision, scale) = match column.wanted() {
+            ColumnType::Decimal(precision, scale) => (precision, scale),
+            _ => (0, 0),
+        };
+        Self {
+            kind: column.kind(),
+            column: column.clone(),
+            unit: 10_f64.powi(scale.into()),
+            limit: 10_u128.pow(precision.into()),
+            words: Vec::new(),
+            wide: Vec::new(),
+            offsets: vec![0],
+            data: Vec::new(),
+            null_rows: Vec::new(),
+            misfits: Vec::new(),
+        }
+    }
+
+    /// Inlined where the cell's kind is known, this is one test of the column's type and one store.
+    #[inline(always)]
+    pub fn push(&mut self, row: usize, cell: Cell) {
+        if !self.push_plain(row, cell) {
+            self.push_converted(row, cell);
+        }
+    }
+
+    #[inline(always)]
+    fn push_plain(&mut self, row: usize, cell: Cell) -> bool {
+        use ColumnType as T;
+        let word = match (cell, self.kind) {
+            (Cell::Null, _) => {
+                self.push_null(row);
+                return true;
+            }
+            (Cell::Text(bytes), T::Text) | (Cell::Bytes(bytes), T::Bytes) => {
+                self.data.extend_from_slice(bytes);
+                self.end_value();
+                return true;
+            }
+            (_, T::Decimal(precision, scale)) => match self.decimal_digits(cell, scale) {
+                Some(digits) if precision <= NARROW_DIGITS => Some(digits as i64),
+                Some(digits) => {
+                    self.wide.push(digits);
+                    return true;
+                }
+                None => None,
+            },
+            (Cell::Int(n), T::Int64) => Some(n),
+            (Cell::Int(n), T::Int32) => i32::try_from(n).is_ok().then_some(n),
+            (Cell::Int(n), T::Int16) => i16::try_from(n).is_ok().then_some(n),
+            (Cell::Int(n @ 0..), T::UInt64) | (Cell::Int(n @ 0..=1), T::Bool) => Some(n),
+            (Cell::Int(n), T::Float64) => (n as f64 as i128 == n.into()).then(|| (n as f64).to_bits() as i64),
+            (Cell::Decimal(n, 0), T::UInt64) => u64::try_from(n).ok().map(|n| n as i64),
+            (Cell::Float64(n), T::Float64) => Some(n.to_bits() as i64),
+            (Cell::Float32(n), T::Float32) => Some(n.to_bits().into()),
+            (Cell::Bool(truth), T::Bool) => Some(truth.into()),
+            (Cell::Date(days), T::Date) => Some(days.into()),
+            (Cell::Time(n), T::Time) | (Cell::Timestamp(n), T::Timestamp) | (Cell::Instant(n), T::Instant) => Some(n),
+            (Cell::Text(text), T::Date) => calendar::parse_date(text).map(i64::from),
+            (Cell::Text(text), T::Time) => calendar::parse_time(text),
+            (Cell::Text(text), T::Timestamp) => calendar::parse_timestamp(text),
+            (Cell::Text(text), T::Instant) => calendar::parse_instant(text),
+            _ => None,
+        };
+        word.map(|word| self.words.push(word)).is_some()
+    }
+
+    #[inline(always)]
+    fn decimal_digits(&self, cell: Cell, scale: u8) -> Option<i128> {
+        let digits = match cell {
+            Cell::Decimal(digits, own) if own == scale => digits,
+            Cell::Decimal(digits, own) => shift(digits, i64::from(scale) - i64::from(own))?,
+            Cell::Int(n) if scale <= NARROW_DIGITS => i128::from(n) * i128::from(self.unit as i64),
+            Cell::Float64(n) if scale <= NARROW_DIGITS => {
+                let digits = (n * self.unit + 0.5_f64.copysign(n)) as i64;
+                let exact = (digits as f64).abs() < EXACT_FLOAT_LIMIT && digits as f64 / self.unit == n;
+                exact.then_some(digits.into())?
+            }
+            _ => return None,
+        };
+        (digits.unsigned_abs() < self.limit).then_some(digits)
+    }
+
+    #[inline(never)]
+    fn push_converted(&mut self, row: usize, cell: Cell) {
+        if self.kind == ColumnType::Text && (self.takes_any_text() || !matches!(cell, Cell::Bytes(_))) {
+            // A decimal column that became text still writes 1.50, as it did before.
+            let cell = match self.column.wanted() {
+                ColumnType::Decimal(_, scale) => {
+                    self.decimal_digits(cell, scale).map_or(cell, |digits| Cell::Decimal(digits, scale))
+                }
+                _ => cell,
+            };
+            cell.write_text(&mut self.data);
+            return self.end_value();
+        }
+        let number_to_decimal = matches!((cell, self.kind), (Cell::Int(_) | Cell::Float64(_), ColumnType::Decimal(..)));
+        if self.column.cast.is_some() || number_to_decimal {
+            let mut text = Vec::new();
+            match cell {
+                Cell::Bool(truth) => Cell::Int(truth.into()).write_text(&mut text),
+                _ => cell.write_text(&mut text),
+            }
+            if Cell::parse(&text, self.kind).is_some_and(|converted| self.push_plain(row, converted)) {
+                return;
+            }
+        }
+        self.misfits.push((row, shortened(&cell.text(), 60)));
+        self.push_null(row);
+    }
+
+    fn takes_any_text(&self) -> bool {
+        self.column.as_text || self.column.cast.is_some()
+    }
+
+    #[inline(always)]
+    fn push_null(&mut self, row: usize) {
+        self.null_rows.push(row as u32);
+        match self.kind {
+            ColumnType::Text | ColumnType::Bytes => self.end_value(),
+            ColumnType::Decimal(precision, _) if precision > NARROW_DIGITS => self.wide.push(0),
+            _ => self.words.push(0),
+        }
+    }
+
+    #[inline(always)]
+    fn end_value(&mut self) {
+        self.offsets.push(self.data.len() as i32);
+    }
+
+    /// The column, and the row and text of each misfit. The builder is then empty.
+    pub fn finish(&mut self, rows: usize) -> (ArrayRef, Vec<(usize, String)>) {
+        use ColumnType as T;
+        let nulls = self.take_nulls(rows);
+        let array: ArrayRef = match self.kind {
+            T::Bool => Arc::new(BooleanArray::new(self.words.drain(..).map(|word| word != 0).collect(), nulls)),
+            T::Int16 => self.narrowed::<Int16Type>(nulls, |word| word as i16),
+            T::Int32 => self.narrowed::<Int32Type>(nulls, |word| word as i32),
+            T::Date => self.narrowed::<Date32Type>(nulls, |word| word as i32),
+            T::UInt64 => self.narrowed::<UInt64Type>(nulls, |word| word as u64),
+            T::Float32 => self.narrowed::<Float32Type>(nulls, |word| f32::from_bits(word as u32)),
+            T::Float64 => self.narrowed::<Float64Type>(nulls, |word| f64::from_bits(word as u64)),
+            T::Int64 => primitive::<Int64Type>(renew(&mut self.words), nulls, self.kind),
+            T::Time => primitive::<Time64MicrosecondType>(renew(&mut self.words), nulls, self.kind),
+            T::Timestamp | T::Instant => {
+                primitive::<TimestampMicrosecondType>(renew(&mut self.words), nulls, self.kind)
+            }
+            T::Decimal(..=NARROW_DIGITS, _) => primitive::<Decimal64Type>(renew(&mut self.words), nulls, self.kind),
+            T::Decimal(..) => primitive::<Decimal128Type>(renew(&mut self.wide), nulls, self.kind),
+            T::Bytes => Arc::new(self.take_bytes(nulls)),
+            T::Text => {
+                let bytes = self.take_bytes(nulls);
+                match StringArray::try_from_binary(bytes.clone()) {
+                    Ok(text) => Arc::new(text),
+                    Err(_) => return self.finish_without_broken_text(&bytes),
+                }
+            }
+        };
+        (array, take(&mut self.misfits))
+    }
+
+    #[cold]
+    fn finish_without_broken_text(&mut self, values: &BinaryArray) -> (ArrayRef, Vec<(usize, String)>) {
+        for (row, value) in values.iter().enumerate() {
+            let cell = |bytes| if str::from_utf8(bytes).is_ok() { Cell::Text(bytes) } else { Cell::Bytes(bytes) };
+            self.push(row, value.map_or(Cell::Null, cell));
+        }
+        self.finish(values.offsets().len() - 1)
+    }
+
+    fn narrowed<A: ArrowPrimitiveType>(
+        &mut self,
+        nulls: Option<NullBuffer>,
+        narrow: impl Fn(i64) -> A::Native,
+    ) -> ArrayRef {
+        primitive::<A>(self.words.drain(..).map(narrow).collect(), nulls, self.kind)
+    }
+
+    fn take_bytes(&mut self, nulls: Option<NullBuffer>) -> BinaryArray {
+        let offsets = OffsetBuffer::new(renew(&mut self.offsets).into());
+        self.offsets.push(0);
+        BinaryArray::new(offsets, Buffer::from_vec(renew(&mut self.data)), nulls)
+    }
+
+    fn take_nulls(&mut self, rows: usize) -> Option<NullBuffer> {
+        (!self.null_rows.is_empty()).then(|| {
+            let mut valid = BooleanBufferBuilder::new(rows);
+            valid.append_n(rows, true);
+            self.null_rows.drain(..).for_each(|row| valid.set_bit(row as usize, false));
+            valid.finish().into()
+        })
+    }
+}
+
+fn primitive<A: ArrowPrimitiveType>(values: Vec<A::Native>, nulls: Option<NullBuffer>, kind: ColumnType) -> ArrayRef {
+    Arc::new(PrimitiveArray::<A>::new(values.into(), nulls).with_data_type(data_type(kind)))
+}
+
+/// Takes the values and leaves room for about as many, since the next batch is likely the same size.
+fn renew<T>(values: &mut Vec<T>) -> Vec<T> {
+    let room = (values.len() + values.len() / 16).min(1 << 20);
+    replace(values, Vec::with_capacity(room))
+}

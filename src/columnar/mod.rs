@@ -1,0 +1,14 @@
+//! Rows into Arrow batches and out again, with no value changed on the way.
+
+mod builder;
+mod calendar;
+mod cell;
+mod checksum;
+mod collector;
+mod view;
+
+pub use cell::Cell;
+pub(crate) use checksum::row_hashes;
+pub use collector::Collector;
+pub(crate) use collector::{Batch, Misfit, arrow_schema, batch_bytes};
+pub(crate) use view::View;

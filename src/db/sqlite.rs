@@ -1,0 +1,82 @@
+//! SQLite's dialect and errors.
+
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+use super::Dialect;
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::words::hex;
+use crate::model::{Field, PatternPart, Value};
+
+pub(crate) struct Sqlite;
+
+impl Dialect for Sqlite {
+    fn literal(&self, _: &Field, value: &Value) -> String {
+        match value {
+            Value::Null => "NULL".to_owned(),
+            Value::Int(n) => n.to_string(),
+            Value::Real(n) if n.is_infinite() => format!("{}e999", n.signum()),
+            Value::Real(n) => format!("{n:?}"),
+            Value::Text(text) if text.contains('\0') => {
+                format!("('{}')", text.replace('\'', "''").replace('\0', "' || char(0) || '"))
+            }
+            Value::Text(text) => format!("'{}'", text.replace('\'', "''")),
+            Value::Bytes(bytes) => format!("x'{}'", hex(bytes)),
+            // A CAST would bring its own affinity into the comparison.
+            Value::RawText(bytes) => format!("(x'{}' || '')", hex(bytes)),
+        }
+    }
+
+    fn matches(&self, field: &Field, pattern: &[PatternPart]) -> String {
+        let glob = pattern.iter().map(|part| match part {
+            PatternPart::AnyText => "*".to_owned(),
+            PatternPart::AnyChar => "?".to_owned(),
+            PatternPart::Plain(special @ ('*' | '?' | '[')) => format!("[{special}]"),
+            PatternPart::Plain(char) => char.to_string(),
+        });
+        format!("{} GLOB {}", self.quote(&field.name), self.literal(field, &Value::Text(glob.collect())))
+    }
+
+    fn nulls_first(&self) -> bool {
+        true
+    }
+}
+
+/// Opens a file for use by one thread at a time.
+pub(crate) fn open(path: &Path, flags: OpenFlags) -> Result<Connection> {
+    // An absolute path can't be mistaken for a `file:` URI or `:memory:`.
+    let path = std::path::absolute(path).map_err(|error| Error::io("open", path, error))?;
+    let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    connection.busy_timeout(Duration::from_secs(5))?;
+    Ok(connection)
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        if let rusqlite::Error::SqlInputError { msg, .. } = &error {
+            return Self::permanent(msg);
+        }
+        match error.sqlite_error_code() {
+            Some(ErrorCode::OperationInterrupted) => Self::stopped(),
+            Some(ErrorCode::DiskFull) => Self::disk_full(error),
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked | ErrorCode::FileLockingProtocolFailed) => {
+                Self::new(ErrorKind::Passing, error)
+                    .help("another program holds a lock on it; try again when that is done")
+            }
+            Some(ErrorCode::SystemIoFailure) => Self::new(ErrorKind::Passing, error)
+                .help("check the disk and its free space, then run the same command again"),
+            Some(ErrorCode::DatabaseCorrupt) => {
+                Self::permanent(error).help("`PRAGMA integrity_check` in sqlite3 shows the damage")
+            }
+            Some(ErrorCode::NotADatabase) => {
+                Self::usage("not a SQLite database").help("check the path; an encrypted file can't be read")
+            }
+            Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly) => {
+                Self::permanent(error).help("check the permissions of the file and of its folder")
+            }
+            _ => Self::permanent(error),
+        }
+    }
+}

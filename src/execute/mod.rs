@@ -1,0 +1,174 @@
+//! Running a plan until every portion is done, in one snapshot where that matters.
+
+mod coordinator;
+mod message;
+mod meter;
+mod packer;
+mod pool;
+mod spool;
+mod worker;
+
+use std::sync::Arc;
+
+use chrono::Utc;
+
+use self::coordinator::{Coordinator, Interruption};
+use self::message::Purpose;
+use self::packer::Packer;
+use self::pool::Pool;
+use self::worker::Setup;
+use crate::error::{Error, Result};
+use crate::hook;
+use crate::job::Job;
+use crate::model::words::count;
+use crate::model::{Delivery, Event, Plan, PortionId, Snapshot};
+use crate::sink::{Records, Sink};
+use crate::source::Source;
+use crate::state::{RunOutcome, State};
+use crate::stop::Stop;
+
+/// One run of a planned job.
+pub(crate) struct Execution<'a> {
+    pub job: &'a Job,
+    pub plan: Plan,
+    pub state: &'a State,
+    pub source: Arc<dyn Source>,
+    pub sink: Arc<dyn Sink>,
+    pub stop: &'a Stop,
+    pub observe: &'a dyn Fn(Event),
+}
+
+impl Execution<'_> {
+    /// Runs what is not done, and the `lost` portions again. Failed portions are no error here:
+    /// they are in the state.
+    pub fn run(mut self, lost: Vec<PortionId>) -> Result<()> {
+        self.sink.unseal()?;
+        self.state.start_writing()?;
+        self.state.begin_run(self.workers())?;
+        let result = self.redo(lost).and_then(|()| self.run_passes());
+        if let Ok(true) = result {
+            self.state.end_run(RunOutcome::Complete)?;
+            self.state.stop_writing();
+            return Ok(());
+        }
+        // The first error is the one to report, and the next run tidies up in any case.
+        let _ = self.sink.sweep(self.state);
+        let ended = self.state.end_run(if self.stop.is_set() { RunOutcome::Stopped } else { RunOutcome::Failed });
+        result.and(ended)
+    }
+
+    /// Tells whether the job is complete.
+    fn run_passes(&mut self) -> Result<bool> {
+        let mut settling_passes = 0;
+        while !self.is_settled()? {
+            match self.pass()? {
+                Some(Interruption::Misfit { column, value }) => self.make_text(column, &value)?,
+                Some(Interruption::Failures) => return Ok(false),
+                None if settling_passes > self.job.run.retries() && !self.is_settled()? => {
+                    return Err(Error::permanent(
+                        "the source's snapshot was lost before every portion was checked in it",
+                    )
+                    .help("resume when the connection is steadier"));
+                }
+                None => settling_passes += 1,
+            }
+        }
+        self.write_schema_if_empty()?;
+        self.sink.seal(&self.state.uuid()?, &self.plan.columns, self.state)?;
+        Ok(true)
+    }
+
+    fn must_recheck(&self) -> bool {
+        self.plan.rows_can_move && !self.job.run.assume_unchanged
+    }
+
+    fn is_settled(&self) -> Result<bool> {
+        Ok(self.state.is_all_done()? && (!self.must_recheck() || self.state.is_in_one_snapshot()?))
+    }
+
+    fn workers(&self) -> usize {
+        self.job.run.workers().min(self.source.most_readers())
+    }
+
+    /// Rechecks what was read in another snapshot, then runs what is pending.
+    fn pass(&self) -> Result<Option<Interruption>> {
+        let snapshot = self.source.snapshot();
+        let pool = Pool::start(self.setup()?, self.workers(), self.stop);
+        let mut coordinator = Coordinator::new(self, pool);
+        let doubtful = if self.must_recheck() { self.state.done_outside(snapshot)? } else { Vec::new() };
+        if !doubtful.is_empty() {
+            (self.observe)(Event::Note(format!(
+                "rechecking {}: the source may have changed since, and rows can move between the portions of this plan",
+                count(doubtful.len() as u64, "done portion")
+            )));
+            if let Some(interruption) = coordinator.drive(Purpose::Recheck, doubtful)? {
+                return Ok(Some(interruption));
+            }
+            let changed = std::mem::take(&mut coordinator.changed);
+            if !changed.is_empty() {
+                (self.observe)(Event::Note(format!(
+                    "extracting {} again, whose rows have changed",
+                    count(changed.len() as u64, "portion")
+                )));
+                self.redo(changed)?;
+            }
+        }
+        coordinator.drive(Purpose::Extract, self.state.pending()?)
+    }
+
+    fn setup(&self) -> Result<Setup> {
+        Setup::new(self.job, &self.plan, self.source.clone(), self.sink.clone())
+    }
+
+    fn redo(&self, portions: Vec<PortionId>) -> Result<()> {
+        self.state.requeue(portions)?;
+        self.sink.sweep(self.state)
+    }
+
+    /// Every file has the same schema, so a column that changes its type takes the done portions with it.
+    fn make_text(&mut self, column: usize, misfit: &str) -> Result<()> {
+        let column = &mut self.plan.columns[column];
+        let before = column.kind();
+        let mut message = column.make_text(misfit);
+        let is_outdated = column.kind() != before && !self.job.target.format.is_untyped();
+        let outdated = if is_outdated { self.state.done_outside(None)? } else { Vec::new() };
+        if !outdated.is_empty() {
+            message += &format!("; extracting {} again", count(outdated.len() as u64, "done portion"));
+        }
+        (self.observe)(Event::Note(message));
+        self.state.transaction(|_| {
+            self.state.interrupt_running(Some(Utc::now()))?;
+            self.state.revise_schema(&self.plan)?;
+            self.state.requeue(outdated.into_iter().map(|(portion, _)| portion))
+        })?;
+        hook::reach("widened")?;
+        self.sink.sweep(self.state)
+    }
+
+    /// A job with no rows still gives its readers the columns.
+    fn write_schema_if_empty(&self) -> Result<()> {
+        if self.state.has_any_package()? {
+            return Ok(());
+        }
+        let (setup, portion) = (self.setup()?, self.state.portion(1)?);
+        let mut writer = self.sink.writer(&self.plan.columns, setup.memory)?;
+        let packages = Packer::new(&setup.packing, &mut *writer, &portion).finish_even_if_empty()?;
+        self.sink.publish(&packages.iter().collect::<Vec<_>>())?;
+        let snapshot = self.state.snapshot_of(portion.id)?.unwrap_or_else(Snapshot::unique);
+        self.state.transaction(|_| {
+            self.state.deliver(&Delivery { portion: portion.id, packages, snapshot, nulled_misfits: 0, at: Utc::now() })
+        })
+    }
+}
+
+/// The done portions whose output has gone, or is not what was written.
+pub(crate) fn lost_portions(state: &State, sink: &dyn Sink) -> Result<Vec<(PortionId, String)>> {
+    let mut lost: Vec<(PortionId, String)> = Vec::new();
+    state.each_package(&mut |package| {
+        if lost.last().is_none_or(|(last, _)| *last != package.portion) && !sink.holds(&package)? {
+            lost.push((package.portion, package.path));
+        }
+        Ok(())
+    })?;
+    Ok(lost)
+}

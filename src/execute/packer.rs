@@ -1,0 +1,84 @@
+//! Cutting one portion's rows into packages.
+
+use arrow_array::RecordBatch;
+
+use crate::columnar::{batch_bytes, row_hashes};
+use crate::error::Result;
+use crate::hook;
+use crate::model::{Checksum, Package, Portion};
+use crate::scan::Tally;
+use crate::sink::Writer;
+
+/// How rows become packages.
+pub(super) struct Packing {
+    pub most_rows: u64,
+    pub most_bytes: u64,
+    /// The first columns of a batch are written, and any others only go into the checksum.
+    pub written: Vec<usize>,
+    /// Empty where no checksum is needed.
+    pub summed: Vec<usize>,
+}
+
+pub(super) struct Packer<'a> {
+    packing: &'a Packing,
+    writer: &'a mut dyn Writer,
+    portion: &'a Portion,
+    closed: Vec<Package>,
+    open: Option<Tally>,
+}
+
+impl<'a> Packer<'a> {
+    pub fn new(packing: &'a Packing, writer: &'a mut dyn Writer, portion: &'a Portion) -> Self {
+        Self { packing, writer, portion, closed: Vec::new(), open: None }
+    }
+
+    pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        hook::reach("batch")?;
+        let Packing { most_rows, most_bytes, written, summed } = self.packing;
+        // Text takes more room than the same values in memory, hence the factor.
+        let row_bytes = 2 * batch_bytes(batch) / batch.num_rows().max(1) + 1;
+        let mut start = 0;
+        while start < batch.num_rows() {
+            let (mut rows, mut checksum) = self.open()?;
+            let room = (most_rows - rows).min(most_bytes.saturating_sub(self.writer.bytes()) / row_bytes as u64);
+            let piece = batch.slice(start, room.clamp(1, (batch.num_rows() - start) as u64) as usize);
+            if !summed.is_empty() {
+                row_hashes(&piece, summed).into_iter().for_each(|hash| checksum += Checksum(hash));
+            }
+            self.writer.write(&piece.project(written)?)?;
+            start += piece.num_rows();
+            rows += piece.num_rows() as u64;
+            self.open = Some((rows, checksum));
+            if rows == *most_rows || self.writer.bytes() >= *most_bytes {
+                self.close()?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Vec<Package>> {
+        self.close()?;
+        hook::reach("written")?;
+        self.writer.commit()?;
+        Ok(self.closed)
+    }
+
+    pub fn finish_even_if_empty(mut self) -> Result<Vec<Package>> {
+        self.open()?;
+        self.finish()
+    }
+
+    fn open(&mut self) -> Result<Tally> {
+        if self.open.is_none() {
+            self.writer.open(self.portion, self.closed.len() as u32 + 1)?;
+        }
+        Ok(*self.open.get_or_insert_default())
+    }
+
+    fn close(&mut self) -> Result<()> {
+        if let Some((rows, checksum)) = self.open.take() {
+            self.closed.push(Package { rows, checksum, ..self.writer.close()? });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,251 @@
+//! One worker: it draws bundles, reads them, writes their packages and reports.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use chrono::Utc;
+use crossbeam_channel::{Receiver, Sender};
+
+use super::message::{Bundle, Purpose, Report};
+use super::packer::{Packer, Packing};
+use super::spool::Spool;
+use crate::error::{Error, ErrorKind, Result};
+use crate::hook;
+use crate::job::{Job, OnMisfit};
+use crate::model::{Column, Delivery, Package, Plan, Portion, Snapshot};
+use crate::scan::{Routed, Scan, identity_columns};
+use crate::sink::{Sink, Writer};
+use crate::source::{Reader, Source};
+use crate::stop::Stop;
+
+/// What all workers of a pass share.
+pub(super) struct Setup {
+    source: Arc<dyn Source>,
+    sink: Arc<dyn Sink>,
+    columns: Vec<Column>,
+    extraction: Scan,
+    recheck: Scan,
+    pub packing: Packing,
+    pub memory: usize,
+    on_misfit: OnMisfit,
+    retries: u32,
+    spool_folder: PathBuf,
+}
+
+impl Setup {
+    pub fn new(job: &Job, plan: &Plan, source: Arc<dyn Source>, sink: Arc<dyn Sink>) -> Result<Self> {
+        let identity = if plan.rows_can_move { identity_columns(plan, job.target.on_misfit)? } else { Vec::new() };
+        let mut read = plan.columns.clone();
+        read.extend(identity.iter().filter(|column| !plan.columns.contains(column)).cloned());
+        let packing = Packing {
+            most_rows: plan.package_rows.unwrap_or(u64::MAX),
+            most_bytes: plan.package_bytes.unwrap_or(u64::MAX),
+            written: (0..plan.columns.len()).collect(),
+            summed: identity.iter().filter_map(|column| read.iter().position(|other| other == column)).collect(),
+        };
+        let memory = job.run.worker_memory();
+        Ok(Self {
+            source,
+            sink,
+            columns: plan.columns.clone(),
+            extraction: Scan::new(plan, read, memory),
+            recheck: Scan::new(plan, identity, memory),
+            packing,
+            memory,
+            on_misfit: job.target.on_misfit,
+            retries: job.run.retries(),
+            spool_folder: PathBuf::from(&job.target.to),
+        })
+    }
+}
+
+/// What an attempt may leave in a bad state, and so is replaced after a fault.
+struct Tools {
+    reader: Box<dyn Reader>,
+    writer: Box<dyn Writer>,
+}
+
+/// What an attempt has seen of one portion so far.
+#[derive(Clone, Default)]
+struct Seen {
+    nulled_misfits: u64,
+    refusal: Option<Error>,
+}
+
+pub(super) struct Worker {
+    number: usize,
+    setup: Arc<Setup>,
+    reports: Sender<Report>,
+    rows_read: Arc<AtomicU64>,
+    /// This worker's share of `rows_read` that is not delivered yet.
+    undelivered_rows: AtomicU64,
+    stop: Stop,
+}
+
+impl Worker {
+    pub fn new(
+        number: usize,
+        setup: Arc<Setup>,
+        reports: Sender<Report>,
+        rows_read: Arc<AtomicU64>,
+        stop: Stop,
+    ) -> Self {
+        Self { number, setup, reports, rows_read, undelivered_rows: AtomicU64::new(0), stop }
+    }
+
+    pub fn run(self, bundles: &Receiver<Bundle>) {
+        let mut tools = None;
+        for bundle in bundles {
+            if self.work_through(bundle, &mut tools).is_err() {
+                return;
+            }
+            self.report(Report::Finished);
+        }
+    }
+
+    /// Tries until the bundle is delivered or has failed for good. An error means that the pass is over.
+    fn work_through(&self, mut bundle: Bundle, tools: &mut Option<Tools>) -> Result<()> {
+        for retry in 0.. {
+            self.stop.check()?;
+            let outcome = catch_unwind(AssertUnwindSafe(|| self.attempt(&mut bundle, tools)));
+            self.rows_read.fetch_sub(self.undelivered_rows.swap(0, Ordering::Relaxed), Ordering::Relaxed);
+            let Err(error) = outcome.unwrap_or_else(|panic| Err(panicked(&*panic))) else { break };
+            *tools = None;
+            if error.kind() == ErrorKind::Stopped || self.stop.is_set() {
+                // The pass is ending. Until it has, its coordinator must not find the pool empty.
+                return self.stop.sleep(Duration::from_secs(u32::MAX.into()));
+            }
+            let is_last = error.kind() != ErrorKind::Passing || retry >= self.setup.retries;
+            self.fail(&bundle.portions, error, is_last);
+            if is_last {
+                break;
+            }
+            self.stop.sleep(Duration::from_secs(3_u64.pow(retry.min(4))))?;
+        }
+        Ok(())
+    }
+
+    /// Takes each portion out of the bundle as it is settled.
+    fn attempt(&self, bundle: &mut Bundle, tools: &mut Option<Tools>) -> Result<()> {
+        let Setup { source, sink, columns, memory, .. } = &*self.setup;
+        if bundle.purpose == Purpose::Extract {
+            let portions = bundle.portions.iter().map(|portion| portion.id).collect();
+            self.report(Report::Started { portions, worker: self.number, at: Utc::now() });
+            hook::reach("portion")?;
+        }
+        let tools = match tools {
+            Some(tools) => tools,
+            None => {
+                tools.insert(Tools { reader: source.reader(&self.stop)?, writer: sink.writer(columns, memory / 2)? })
+            }
+        };
+        match (bundle.purpose, &bundle.portions[..]) {
+            (Purpose::Recheck, portions) => self.recheck(portions, tools),
+            (Purpose::Extract, [only]) => self.extract_one(only, tools),
+            (Purpose::Extract, _) => self.extract_several(&mut bundle.portions, tools),
+        }
+    }
+
+    fn recheck(&self, portions: &[Portion], tools: &mut Tools) -> Result<()> {
+        let tallies = self.setup.recheck.tally(&mut *tools.reader, portions)?;
+        let snapshot = tools.reader.snapshot();
+        portions
+            .iter()
+            .zip(tallies)
+            .for_each(|(portion, tally)| self.report(Report::Rechecked { portion: portion.id, tally, snapshot }));
+        Ok(())
+    }
+
+    fn extract_one(&self, portion: &Portion, tools: &mut Tools) -> Result<()> {
+        let mut seen = [Seen::default()];
+        let mut packer = Packer::new(&self.setup.packing, &mut *tools.writer, portion);
+        self.setup.extraction.run(&mut *tools.reader, std::slice::from_ref(portion), &mut |routed| {
+            self.inspect(&routed, &mut seen)?;
+            seen[0].refusal.take().map_or_else(|| packer.write(&routed.rows), Err)
+        })?;
+        self.deliver(portion, packer.finish()?, &seen[0], tools.reader.snapshot());
+        Ok(())
+    }
+
+    fn extract_several(&self, portions: &mut Vec<Portion>, tools: &mut Tools) -> Result<()> {
+        let mut seen = vec![Seen::default(); portions.len()];
+        let mut spool = Spool::new(portions.len(), &self.setup.spool_folder, self.setup.memory / 4);
+        self.setup.extraction.run(&mut *tools.reader, portions, &mut |routed| {
+            self.inspect(&routed, &mut seen)?;
+            spool.push(routed)
+        })?;
+        let snapshot = tools.reader.snapshot();
+        for (place, seen) in seen.iter_mut().enumerate() {
+            if let Some(refusal) = seen.refusal.take() {
+                self.fail(&portions[..1], refusal, true);
+            } else {
+                let mut packer = Packer::new(&self.setup.packing, &mut *tools.writer, &portions[0]);
+                spool.replay(place, &mut |rows| self.stop.check().and_then(|()| packer.write(rows)))?;
+                self.deliver(&portions[0], packer.finish()?, seen, snapshot);
+            }
+            portions.remove(0);
+        }
+        Ok(())
+    }
+
+    /// Counts a batch, and deals with its misfits as the job says.
+    fn inspect(&self, routed: &Routed, seen: &mut [Seen]) -> Result<()> {
+        self.stop.check()?;
+        for counter in [&*self.rows_read, &self.undelivered_rows] {
+            counter.fetch_add(routed.rows.num_rows() as u64, Ordering::Relaxed);
+        }
+        for misfit in &routed.misfits {
+            let Some(place) = routed.place(misfit.row) else { continue };
+            match self.setup.on_misfit {
+                OnMisfit::Null => seen[place].nulled_misfits += 1,
+                OnMisfit::Fail => {
+                    seen[place].refusal.get_or_insert_with(|| {
+                        Error::permanent(self.setup.columns[misfit.column].misfit(&misfit.value))
+                            .help("correct the value, or begin again with --restart and --cast or another --on-misfit")
+                    });
+                }
+                OnMisfit::Text => {
+                    self.report(Report::Misfit { column: misfit.column, value: misfit.value.clone() });
+                    return Err(Error::stopped());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn deliver(&self, portion: &Portion, packages: Vec<Package>, seen: &Seen, snapshot: Snapshot) {
+        self.undelivered_rows.fetch_sub(packages.iter().map(|package| package.rows).sum(), Ordering::Relaxed);
+        let nulled_misfits = seen.nulled_misfits;
+        self.report(Report::Delivered(Delivery {
+            portion: portion.id,
+            packages,
+            snapshot,
+            nulled_misfits,
+            at: Utc::now(),
+        }));
+    }
+
+    fn fail(&self, portions: &[Portion], error: Error, is_last: bool) {
+        self.report(Report::Failed {
+            portions: portions.iter().map(|portion| portion.id).collect(),
+            error,
+            is_last,
+            at: Utc::now(),
+        });
+    }
+
+    fn report(&self, report: Report) {
+        // Nobody listens once the run has left this worker behind.
+        let _ = self.reports.send(report);
+    }
+}
+
+fn panicked(panic: &(dyn Any + Send)) -> Error {
+    let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    Error::permanent(format!("the worker panicked: {}", message.unwrap_or("no message")))
+        .help("this is a fault in apportion; please report it")
+}

@@ -1,0 +1,231 @@
+//! The library's front door: plan, run, resume, status.
+
+mod planned;
+mod site;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use planned::Planned;
+
+use self::site::Site;
+use crate::error::{Error, ErrorKind, Result};
+use crate::execute::{Execution, lost_portions};
+use crate::job::{Job, Tuning};
+use crate::model::words::{count, number};
+use crate::model::{Event, Plan, Relation, Selection};
+use crate::sink::files::folder;
+use crate::source::{self, Source};
+use crate::state::{Lock, Phase, State, Status};
+use crate::stop::Stop;
+use crate::{hook, split};
+
+/// Plans and runs jobs. It prints nothing and installs no signal handler.
+///
+/// A run succeeds only if the job is complete. After an error of any kind but
+/// [`Usage`](ErrorKind::Usage), the same call continues where that one ended.
+pub struct Extraction<'a> {
+    stop: Stop,
+    observe: Box<dyn Fn(Event) + 'a>,
+    restart: bool,
+}
+
+impl Default for Extraction<'_> {
+    fn default() -> Self {
+        Self { stop: Stop::new(), observe: Box::new(drop), restart: false }
+    }
+}
+
+impl<'a> Extraction<'a> {
+    /// One that can't be stopped and has no observer.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Stops within a second once the token is set.
+    #[must_use]
+    pub fn stop_with(self, stop: &Stop) -> Self {
+        Self { stop: stop.clone(), ..self }
+    }
+
+    /// Gives notes and progress to a callback, on the calling thread.
+    #[must_use]
+    pub fn on_event(self, observe: impl Fn(Event) + 'a) -> Self {
+        Self { observe: Box::new(observe), ..self }
+    }
+
+    /// Whether to discard the state and output of the job that is already there.
+    #[must_use]
+    pub fn restart(self, restart: bool) -> Self {
+        Self { restart, ..self }
+    }
+
+    /// Stores the job's plan, unless it is stored already, and extracts nothing.
+    pub fn plan(&self, job: &Job) -> Result<Planned> {
+        let mut site = self.claim(job)?;
+        let (source, plan) = self.prepare(&mut site)?;
+        Planned::new(site, source, plan)
+    }
+
+    /// Plans the job or continues it, until it is complete.
+    pub fn run(&self, job: &Job) -> Result<Status> {
+        self.finish(self.claim(job)?, false)
+    }
+
+    /// Continues the job in an output folder or a state file, and extracts lost files again.
+    /// `source` says where the source is now, if the stored place or credentials no longer do.
+    pub fn resume(&self, out: &Path, tuning: &Tuning, source: Option<&str>) -> Result<Status> {
+        let mut site = Site::reopen(out)?;
+        site.job.run.update(&Tuning { state: None, ..tuning.clone() });
+        site.job.run.check()?;
+        if let Some(source) = source {
+            site.job.source.url = source.to_owned();
+        }
+        self.finish(site, true)
+    }
+
+    fn claim(&self, job: &Job) -> Result<Site> {
+        Site::claim(job.settled()?, self.restart)
+    }
+
+    fn finish(&self, mut site: Site, repair: bool) -> Result<Status> {
+        let (mut lost, sink) = (Vec::new(), site.sink());
+        if let Some(state) = site.state.as_ref().filter(|_| !site.is_outdated) {
+            lost = lost_portions(state, &*sink)?;
+            let was_complete = state.is_complete()?;
+            if let Some((_, file)) = lost.first() {
+                let others = if lost.len() > 1 {
+                    format!(", as are files of {}", count(lost.len() as u64 - 1, "more portion"))
+                } else {
+                    String::new()
+                };
+                let problem = format!("{file} is missing or has another size{others}");
+                if was_complete && !repair {
+                    return Err(Error::permanent(format!("the job was complete, but {problem}"))
+                        .help(format!("`{}` extracts what is lost again", site.command("resume"))));
+                }
+                (self.observe)(Event::Note(format!("{problem}; extracting that again")));
+            } else if was_complete && sink.is_sealed() {
+                (self.observe)(Event::Note("the job is already complete".to_owned()));
+                return state.status(false);
+            }
+        }
+        let ran = self.prepare(&mut site).and_then(|(source, plan)| {
+            let execution = Execution {
+                job: &site.job,
+                plan,
+                state: site.state()?,
+                source,
+                sink,
+                stop: &self.stop,
+                observe: &*self.observe,
+            };
+            execution.run(lost.into_iter().map(|(portion, _)| portion).collect())
+        });
+        conclude(&site, ran)
+    }
+
+    /// Opens the source, and plans the job if that is still to do.
+    fn prepare(&self, site: &mut Site) -> Result<(Arc<dyn Source>, Plan)> {
+        let source = source::open(&site.job, site.job.run.workers(), &self.stop)?;
+        if let Some(plan) = site.stored_plan()? {
+            check_unchanged(&plan, source.relation())?;
+            return Ok((source, plan));
+        }
+        // An outdated job keeps its output until the new one has proved that it can be planned.
+        let is_first = !site.is_outdated;
+        if is_first {
+            site.begin()?;
+        }
+        let planned = split::plan(&site.job, &*source, &self.stop).and_then(|draft| {
+            site.begin()?;
+            let portions = draft.portions().map(|portion| {
+                self.stop.check()?;
+                let filter = source.describe(&draft.plan.selection.and(Selection::within(&portion.slices)))?;
+                Ok((portion, filter))
+            });
+            site.state()?.store_plan(&draft.plan, portions)?;
+            Ok(draft)
+        });
+        match planned {
+            Ok(draft) => {
+                hook::reach("planned")?;
+                draft.remarks.into_iter().for_each(|remark| (self.observe)(Event::Note(remark)));
+                Ok((source, draft.plan))
+            }
+            Err(error) if is_first && error.kind() != ErrorKind::Stopped => site.discard().and(Err(error)),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// How far the job in an output folder or a state file is. It may be running in another process.
+pub fn status(out: &Path) -> Result<Status> {
+    let path = if out.is_dir() { folder::state_of(out) } else { out.to_owned() };
+    let live = Lock::is_held(&path);
+    match State::inspect(&path)? {
+        Some(state) => state.status(live),
+        None if live => Ok(Status::blank(Phase::Planning)),
+        None => Err(site::no_job(out)),
+    }
+}
+
+/// Turns an incomplete job into an error that says what is left, and how to go on.
+fn conclude(site: &Site, ran: Result<()>) -> Result<Status> {
+    let status = site.state().and_then(|state| state.status(false));
+    let (error, status) = match (ran, status) {
+        (Ok(()), Ok(status)) => match status.failures.first() {
+            None => return Ok(status),
+            Some(first) => {
+                let others = if status.failed > 1 {
+                    format!(" (and {} more failed)", number(status.failed - 1))
+                } else {
+                    String::new()
+                };
+                let attempts = count(first.attempts.into(), "attempt");
+                (
+                    Error::permanent(format!(
+                        "portion {} ({}) failed after {attempts}: {}{others}",
+                        first.portion, first.label, first.error
+                    )),
+                    status,
+                )
+            }
+        },
+        (Err(error), Ok(status)) if error.kind() == ErrorKind::Stopped && !site.is_outdated => (error, status),
+        (Err(error), _) | (Ok(()), Err(error)) => return Err(error),
+    };
+    let resume = site.command("resume");
+    Err(error.help(match status.portions {
+        0 => format!("the plan was not finished; `{resume}` makes it and runs it"),
+        all => format!(
+            "{} of {} done, {} left; `{resume}` runs the rest",
+            number(status.done),
+            count(all, "portion"),
+            number(all - status.done)
+        ),
+    }))
+}
+
+/// Refuses a source whose columns are no longer those that the plan was made for.
+fn check_unchanged(plan: &Plan, now: &Relation) -> Result<()> {
+    let then = &plan.relation;
+    let refuse = |name: &str, change: String| {
+        Err(Error::usage(format!("column {name:?} of {} {change} since the job was planned", then.title))
+            .help("undo the change, or run the job with --restart to begin again"))
+    };
+    for old in then.fields.iter().chain(&then.address) {
+        match now.field(&old.name) {
+            Err(_) => return refuse(&old.name, "has gone".to_owned()),
+            Ok(new) if new.declared != old.declared => {
+                return refuse(&old.name, format!("has changed from {} to {}", old.declared, new.declared));
+            }
+            Ok(_) => {}
+        }
+    }
+    let takes_all = plan.columns.len() == then.fields.len();
+    match now.fields.iter().find(|new| takes_all && !then.fields.iter().any(|old| old.name == new.name)) {
+        Some(added) => refuse(&added.name, "has been added".to_owned()),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,214 @@
+//! What the user asked for. Flags, job files and library calls all give a [`Job`].
+
+mod difference;
+mod file;
+mod options;
+mod split;
+mod target;
+mod units;
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+pub use options::comma_list;
+pub use split::Split;
+pub use target::{Compression, Format, OnMisfit, Target};
+pub use units::{Count, Size};
+
+use crate::error::{Error, IoContext, Result};
+
+/// The name of the state file in an output folder.
+pub(crate) const STATE_FILE: &str = "_apportion.db";
+
+/// A source, how to cut it, and where its rows go. The fields are the keys of a job file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Job {
+    /// What to read.
+    pub source: Input,
+    /// How to cut it. With none, the default split is used.
+    #[serde(rename = "split", skip_serializing_if = "Vec::is_empty")]
+    pub splits: Vec<Split>,
+    /// Where the rows go.
+    pub target: Target,
+    /// What may change from one run to the next.
+    #[serde(skip_serializing_if = "is_default")]
+    pub run: Tuning,
+}
+
+/// The rows that a job reads.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Input {
+    /// A SQLite file's path, or `env:NAME` for a variable that holds one.
+    pub url: String,
+    /// A table or view.
+    pub table: Option<String>,
+    /// A SELECT statement, instead of a table.
+    pub query: Option<String>,
+    /// A file that holds the query.
+    pub query_file: Option<PathBuf>,
+    /// The columns to write; all if empty.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<String>,
+    /// Columns that tell every row apart, where the source does not say.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub key: Vec<String>,
+    /// A condition in the source's own SQL.
+    #[serde(rename = "where")]
+    pub condition: Option<String>,
+}
+
+/// Settings that change how a job runs, but never its rows or files.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Tuning {
+    /// Workers; by default one a core, at most 8.
+    pub jobs: Option<u16>,
+    /// Further tries after a passing fault; 3 by default.
+    pub retries: Option<u32>,
+    /// Whether other portions go on after one has failed; true by default.
+    pub keep_alive: Option<bool>,
+    /// The buffer budget of all workers together; 64MB a worker by default.
+    pub memory: Option<Size>,
+    /// The state file; by default `_apportion.db` in the output folder.
+    pub state: Option<PathBuf>,
+    /// The user's word that nothing writes to the source, which spares the recheck.
+    #[serde(skip_serializing_if = "is_default")]
+    pub assume_unchanged: bool,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Job {
+    /// A job that writes a whole table to a folder of Parquet files.
+    pub fn new(source: impl Into<String>, table: impl Into<String>, to: impl Into<String>) -> Self {
+        Self {
+            source: Input { url: source.into(), table: Some(table.into()), ..Input::default() },
+            target: Target { to: to.into(), ..Target::default() },
+            ..Self::default()
+        }
+    }
+
+    /// Checks what can be checked without the source, and gives the form that is stored: paths are
+    /// absolute and the query file is read, so that the job means the same from any folder.
+    pub(crate) fn settled(&self) -> Result<Self> {
+        self.source.check()?;
+        self.target.check()?;
+        self.run.check()?;
+        let mut job = self.clone();
+        job.target.compression = Some(job.target.compression());
+        job.map_paths(&mut absolute)?;
+        job.run.state.take_if(|state| *state == Path::new(&job.target.to).join(STATE_FILE));
+        if let Some(path) = job.source.query_file.take() {
+            job.source.query = Some(file::read_text(&path)?);
+        }
+        Ok(job)
+    }
+
+    fn map_paths(&mut self, map: &mut dyn FnMut(&Path) -> Result<PathBuf>) -> Result<()> {
+        for place in [&mut self.source.url, &mut self.target.to] {
+            if is_path(place) {
+                *place = map(Path::new(place))?.to_string_lossy().into_owned();
+            }
+        }
+        for path in [&mut self.source.query_file, &mut self.run.state].into_iter().flatten() {
+            *path = map(path)?;
+        }
+        Ok(())
+    }
+
+    /// Where the job's state is kept.
+    pub fn state_path(&self) -> PathBuf {
+        self.run.state.clone().unwrap_or_else(|| Path::new(&self.target.to).join(STATE_FILE))
+    }
+}
+
+fn is_path(place: &str) -> bool {
+    !place.is_empty() && !place.contains("://") && !place.starts_with("env:")
+}
+
+/// Resolves links and `..` as far as the path exists, so that two spellings of a place compare equal.
+pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
+    let path = std::path::absolute(path).doing("find", path)?;
+    match (path.canonicalize(), path.parent(), path.file_name()) {
+        (Ok(real), ..) => Ok(real),
+        (Err(_), Some(parent), Some(name)) => Ok(absolute(parent)?.join(name)),
+        _ => Ok(path),
+    }
+}
+
+impl Input {
+    fn check(&self) -> Result<()> {
+        if self.url.is_empty() {
+            return Err(Error::usage("the job has no source").help("give `url` under [source]"));
+        }
+        match [self.table.is_some(), self.query.is_some(), self.query_file.is_some()]
+            .iter()
+            .filter(|&&given| given)
+            .count()
+        {
+            0 => Err(Error::usage("the job does not say what to read").help("give --table, --query or --query-file")),
+            1 => Ok(()),
+            _ => Err(Error::usage("the job names more than one thing to read")
+                .help("keep one of table, query and query_file")),
+        }
+    }
+
+    /// The source's place, with `env:NAME` looked up.
+    pub(crate) fn location(&self) -> Result<String> {
+        let Some(name) = self.url.strip_prefix("env:") else { return Ok(self.url.clone()) };
+        std::env::var(name).ok().filter(|value| !value.is_empty()).ok_or_else(|| {
+            Error::usage(format!("the environment variable {name} is not set"))
+                .help("set it to the source's path or URL")
+        })
+    }
+}
+
+impl Tuning {
+    const MOST_JOBS: u16 = 256;
+    const LEAST_WORKER_MEMORY: u64 = 1_000_000;
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.jobs.is_some_and(|jobs| !(1..=Self::MOST_JOBS).contains(&jobs)) {
+            return Err(Error::usage("--jobs is out of range").help(format!("give 1 to {}", Self::MOST_JOBS)));
+        }
+        if (self.worker_memory() as u64) < Self::LEAST_WORKER_MEMORY {
+            return Err(Error::usage("--memory leaves a worker less than 1MB").help("raise --memory or lower --jobs"));
+        }
+        Ok(())
+    }
+
+    /// Takes every setting that `newer` gives.
+    pub fn update(&mut self, newer: &Self) {
+        self.jobs = newer.jobs.or(self.jobs);
+        self.retries = newer.retries.or(self.retries);
+        self.keep_alive = newer.keep_alive.or(self.keep_alive);
+        self.memory = newer.memory.or(self.memory);
+        self.state = newer.state.clone().or(self.state.take());
+        self.assume_unchanged |= newer.assume_unchanged;
+    }
+
+    pub(crate) fn workers(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from).min(8);
+        self.jobs.map_or_else(cores, usize::from)
+    }
+
+    pub(crate) fn retries(&self) -> u32 {
+        self.retries.unwrap_or(3)
+    }
+
+    pub(crate) fn keep_alive(&self) -> bool {
+        self.keep_alive.unwrap_or(true)
+    }
+
+    pub(crate) fn worker_memory(&self) -> usize {
+        self.memory.map_or(64_000_000, |all| all.0 as usize / self.workers())
+    }
+}

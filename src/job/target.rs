@@ -1,0 +1,150 @@
+//! Where a job's rows go, and in which form.
+
+use std::collections::BTreeMap;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use super::{Count, Size, is_default};
+use crate::error::{Error, Result};
+use crate::model::ColumnType;
+
+/// The output of a job.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Target {
+    /// The output folder.
+    pub to: String,
+    /// The files' format.
+    pub format: Format,
+    /// By default snappy for Parquet, and none for text.
+    pub compression: Option<Compression>,
+    /// Columns by which the rows of each file are sorted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub order_by: Vec<String>,
+    /// What separates the fields of CSV or TSV.
+    pub delimiter: Option<String>,
+    /// What stands for NULL in CSV or TSV.
+    pub null: Option<String>,
+    /// Whether CSV and TSV files begin with the column names; true by default.
+    pub header: Option<bool>,
+    /// Whether lines of text end in CR LF.
+    #[serde(skip_serializing_if = "is_default")]
+    pub crlf: bool,
+    /// Whether text files begin with a byte-order mark.
+    #[serde(skip_serializing_if = "is_default")]
+    pub bom: bool,
+    /// The most rows in a file.
+    pub package_rows: Option<Count>,
+    /// The size at which a file is full.
+    pub package_size: Option<Size>,
+    /// What becomes of a value that its column's type can't hold.
+    #[serde(skip_serializing_if = "is_default")]
+    pub on_misfit: OnMisfit,
+    /// Output types by column name, in place of the source's.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub cast: BTreeMap<String, ColumnType>,
+}
+
+/// A file format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum Format {
+    #[default]
+    Parquet,
+    Csv,
+    Tsv,
+    Jsonl,
+}
+
+/// How files are compressed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum Compression {
+    Snappy,
+    Zstd,
+    Gzip,
+    None,
+}
+
+/// What becomes of a value that its column's type can't hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum OnMisfit {
+    /// The column becomes text for the whole job
+    #[default]
+    Text,
+    /// The value is written as NULL, and counted
+    Null,
+    /// The portion fails
+    Fail,
+}
+
+impl Format {
+    /// Whether a file holds the same bytes whatever type a column has.
+    pub(crate) fn is_untyped(self) -> bool {
+        matches!(self, Self::Csv | Self::Tsv)
+    }
+}
+
+impl Target {
+    pub(super) fn check(&self) -> Result<()> {
+        let refuse = |problem: &str, help: &str| Err(Error::usage(problem).help(help));
+        if self.to.is_empty() {
+            return refuse("the job does not say where to write", "give --to FOLDER");
+        }
+        if self.to.contains("://") {
+            return refuse("--to must be a folder on this machine", "write to a folder and copy it afterwards");
+        }
+        let parquet = self.format == Format::Parquet;
+        match (parquet, self.compression()) {
+            (true, Compression::Gzip) => return refuse("Parquet is not written with gzip", "use snappy, zstd or none"),
+            (false, Compression::Snappy) => return refuse("text is not written with snappy", "use gzip, zstd or none"),
+            _ => {}
+        }
+        let delimited_options = self.delimiter.is_some() || self.null.is_some() || self.header.is_some();
+        if delimited_options && !self.format.is_untyped() {
+            return refuse(
+                "--delimiter, --null and --no-header are for CSV and TSV",
+                "add --format csv or --format tsv",
+            );
+        }
+        if parquet && (self.crlf || self.bom) {
+            return refuse("--crlf and --bom are for text formats", "add --format csv, tsv or jsonl");
+        }
+        let (delimiter, csv) = (self.delimiter()?, self.format == Format::Csv);
+        if self.null().bytes().any(|byte| [delimiter, b'\r', b'\n'].contains(&byte) || csv && byte == b'"') {
+            return refuse(
+                "--null holds the delimiter, a quote or a line break",
+                "choose a plain marker, such as NULL",
+            );
+        }
+        Ok(())
+    }
+
+    pub(crate) fn compression(&self) -> Compression {
+        self.compression.unwrap_or(if self.format == Format::Parquet { Compression::Snappy } else { Compression::None })
+    }
+
+    pub(crate) fn delimiter(&self) -> Result<u8> {
+        // In TSV a backslash before one of these would be read as another escape.
+        let is_taken = |byte: u8| match self.format {
+            Format::Tsv => byte.is_ascii_alphanumeric() || b"\\.".contains(&byte),
+            _ => byte == b'"',
+        };
+        match self.delimiter.as_deref().map(str::as_bytes) {
+            None => Ok(if self.format == Format::Tsv { b'\t' } else { b',' }),
+            Some(b"\\t" | b"tab") => Ok(b'\t'),
+            Some(&[byte]) if !is_taken(byte) && !b"\r\n".contains(&byte) => Ok(byte),
+            Some(other) => Err(Error::usage(format!("{:?} can't be the delimiter", String::from_utf8_lossy(other)))
+                .help("give one ASCII character, such as ';' or '|', or the word tab")),
+        }
+    }
+
+    pub(crate) fn null(&self) -> &str {
+        self.null.as_deref().unwrap_or(if self.format == Format::Tsv { "\\N" } else { "" })
+    }
+}

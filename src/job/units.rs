@@ -1,0 +1,109 @@
+//! Amounts as people type them.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::options::Scalar;
+use crate::error::{Error, Result};
+
+/// A number of bytes, such as `256MB` (10^6 each) or `64MiB` (2^20 each).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Scalar", into = "String")]
+pub struct Size(pub u64);
+
+/// A positive number of things, such as `900000` or `900_000`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Scalar")]
+pub struct Count(pub u64);
+
+const UNITS: [(&str, u64); 9] = [
+    ("TB", 1_000_000_000_000),
+    ("GB", 1_000_000_000),
+    ("MB", 1_000_000),
+    ("kB", 1_000),
+    ("TiB", 1 << 40),
+    ("GiB", 1 << 30),
+    ("MiB", 1 << 20),
+    ("KiB", 1 << 10),
+    ("B", 1),
+];
+
+impl FromStr for Size {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+        let unit = format!("{}b", unit.trim().trim_end_matches(['b', 'B']));
+        let factor = UNITS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&unit)).map(|(_, factor)| *factor);
+        let bytes =
+            factor.zip(number.trim().parse::<f64>().ok()).map(|(factor, number)| (number * factor as f64).round());
+        match bytes {
+            Some(bytes) if (1.0..1e18).contains(&bytes) => Ok(Self(bytes as u64)),
+            _ => Err(Error::usage(format!("{text:?} is not a size")).help("write one such as 100MB, 1.5GB or 64MiB")),
+        }
+    }
+}
+
+impl Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, factor) = UNITS.into_iter().find(|(_, factor)| self.0.is_multiple_of(*factor)).unwrap_or(("B", 1));
+        write!(f, "{}{name}", self.0 / factor)
+    }
+}
+
+impl From<Size> for String {
+    fn from(size: Size) -> Self {
+        size.to_string()
+    }
+}
+
+impl FromStr for Count {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.trim().replace('_', "").parse::<i64>() {
+            Ok(count @ 1..) => Ok(Self(count as u64)),
+            _ => {
+                Err(Error::usage(format!("{text:?} is not a count"))
+                    .help("write a whole number above 0, such as 900000"))
+            }
+        }
+    }
+}
+
+impl TryFrom<Scalar> for Size {
+    type Error = String;
+
+    fn try_from(scalar: Scalar) -> std::result::Result<Self, String> {
+        scalar.0.parse().map_err(|error: Error| error.in_one_line())
+    }
+}
+
+impl TryFrom<Scalar> for Count {
+    type Error = String;
+
+    fn try_from(scalar: Scalar) -> std::result::Result<Self, String> {
+        scalar.0.parse().map_err(|error: Error| error.in_one_line())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_read_decimal_and_binary_units() {
+        for (text, bytes) in
+            [("256MB", 256_000_000), ("1.5 gb", 1_500_000_000), ("2MiB", 2 << 20), ("7", 7), ("3k", 3000)]
+        {
+            let size: Size = text.parse().unwrap();
+            assert_eq!(size, Size(bytes));
+            assert_eq!(size.to_string().parse::<Size>().unwrap(), size);
+        }
+        for text in ["", "0", "-1MB", "MB", "1,5GB", "3 parsecs"] {
+            assert!(text.parse::<Size>().is_err(), "{text}");
+        }
+    }
+}

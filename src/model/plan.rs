@@ -1,0 +1,44 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Column, Relation, Selection};
+
+/// What planning settles, beside the portions themselves.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Plan {
+    /// As it was when planned, with the types that a sample decided.
+    pub relation: Relation,
+    pub columns: Vec<Column>,
+    /// The user's selection, which every portion is ANDed with.
+    #[serde(skip, default = "everything")]
+    pub selection: Selection,
+    pub order: Vec<String>,
+    /// The first is the outermost.
+    pub splits: Vec<SplitShape>,
+    pub package_rows: Option<u64>,
+    pub package_bytes: Option<u64>,
+    /// Whether a change in the source can move a row from one portion to another.
+    pub rows_can_move: bool,
+    pub estimated_rows: Option<u64>,
+    /// The width of a row in memory, from a sample.
+    pub row_bytes: u64,
+    /// What every summary of the job repeats, such as that a window leaves rows out.
+    pub notes: Vec<String>,
+}
+
+fn everything() -> Selection {
+    Selection::EVERYTHING
+}
+
+/// What scheduling needs to know of one split.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SplitShape {
+    pub slots: u32,
+    /// Whether the source finds one slot's rows without reading the others'.
+    pub indexed: bool,
+}
+
+impl Plan {
+    pub fn portions(&self) -> u64 {
+        self.splits.iter().map(|split| u64::from(split.slots)).product()
+    }
+}

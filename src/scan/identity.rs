@@ -1,0 +1,46 @@
+//! Telling whether a portion still has the rows that it had.
+
+use super::Scan;
+use crate::columnar::row_hashes;
+use crate::error::Result;
+use crate::job::OnMisfit;
+use crate::model::{Checksum, Column, Plan, Portion};
+use crate::source::Reader;
+
+/// The columns that say which row is which: the key as the source has it, or else the whole row.
+pub(crate) fn identity_columns(plan: &Plan, on_misfit: OnMisfit) -> Result<Vec<Column>> {
+    if plan.relation.key.is_empty() {
+        return Ok(plan.columns.clone());
+    }
+    let column = |name: &String| {
+        // A cast, or NULL for a misfit, could make two keys look alike.
+        let is_faithful =
+            |column: &&Column| column.field.name == *name && column.cast.is_none() && on_misfit != OnMisfit::Null;
+        match plan.columns.iter().find(is_faithful) {
+            Some(written) => Ok(written.clone()),
+            None => Ok(Column { as_text: true, ..Column::of(plan.relation.field(name)?.clone()) }),
+        }
+    };
+    plan.relation.key.iter().map(column).collect()
+}
+
+/// A number of rows, and their checksum.
+pub(crate) type Tally = (u64, Checksum);
+
+impl Scan {
+    /// Reads the portions only to sum them up.
+    pub fn tally(&self, reader: &mut dyn Reader, portions: &[Portion]) -> Result<Vec<Tally>> {
+        let mut tallies = vec![Tally::default(); portions.len()];
+        let all_columns: Vec<usize> = (0..self.columns.len()).collect();
+        Self { order: Vec::new(), ..self.clone() }.run(reader, portions, &mut |routed| {
+            for (row, hash) in row_hashes(&routed.rows, &all_columns).into_iter().enumerate() {
+                if let Some(place) = routed.place(row) {
+                    tallies[place].0 += 1;
+                    tallies[place].1 += Checksum(hash);
+                }
+            }
+            Ok(())
+        })?;
+        Ok(tallies)
+    }
+}

@@ -1,0 +1,49 @@
+//! `_manifest.json`: the schema, and every file with its rows, size and hash.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::error::{IoContext, Result};
+use crate::job::Target;
+use crate::model::Column;
+use crate::sink::Records;
+
+const VERSION: u32 = 1;
+
+/// Written a file at a time, one on each line, because there may be a million.
+pub(super) fn write(
+    path: &Path,
+    job_uuid: &str,
+    target: &Target,
+    columns: &[Column],
+    records: &dyn Records,
+) -> Result<()> {
+    let mut out = BufWriter::new(File::create(path).doing("create", path)?);
+    let mut put = |text: String| out.write_all(text.as_bytes()).doing("write", path);
+    let head = [
+        ("version", json!(VERSION)),
+        ("job", json!(job_uuid)),
+        ("format", json!(target.format)),
+        ("compression", json!(target.compression())),
+    ];
+    put("{\n".to_owned())?;
+    head.iter().try_for_each(|(key, value)| put(format!("  \"{key}\": {value},\n")))?;
+    let column = |column: &Column| {
+        json!({"name": column.field.name, "type": column.kind(), "source_type": column.field.declared}).to_string()
+    };
+    put(format!(
+        "  \"schema\": [\n    {}\n  ],\n  \"files\": [",
+        columns.iter().map(column).collect::<Vec<_>>().join(",\n    ")
+    ))?;
+    let (mut rows, mut bytes, mut comma) = (0, 0, "");
+    records.each_package(&mut |file| {
+        (rows, bytes) = (rows + file.rows, bytes + file.bytes);
+        let entry = json!({"path": file.path, "portion": file.portion, "rows": file.rows, "bytes": file.bytes, "xxh128": file.hash});
+        put(format!("{}\n    {entry}", std::mem::replace(&mut comma, ",")))
+    })?;
+    put(format!("\n  ],\n  \"rows\": {rows},\n  \"bytes\": {bytes}\n}}\n"))?;
+    out.flush().doing("write", path)
+}

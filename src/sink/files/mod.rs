@@ -1,0 +1,102 @@
+//! A folder of files as a sink.
+
+mod delimited;
+mod durable;
+mod encoder;
+pub(crate) mod folder;
+mod jsonl;
+mod manifest;
+mod names;
+mod output;
+mod parquet;
+mod text;
+mod writer;
+
+use std::fs;
+use std::path::PathBuf;
+
+use self::names::{MANIFEST, SUCCESS};
+use super::{Records, Sink, Writer};
+use crate::error::{IoContext, Result};
+use crate::hook;
+use crate::job::Target;
+use crate::model::{Column, Package};
+
+#[derive(Clone)]
+pub(crate) struct Files {
+    folder: PathBuf,
+    target: Target,
+}
+
+impl Files {
+    pub fn new(target: &Target) -> Self {
+        Self { folder: PathBuf::from(&target.to), target: target.clone() }
+    }
+
+    fn is_leftover(&self, file: &str, records: &dyn Records) -> Result<bool> {
+        let published = names::published(file);
+        let name = published.unwrap_or(file);
+        let Some((portion, number)) = names::parse_part(name) else {
+            return Ok(published.is_some_and(|name| [MANIFEST, SUCCESS].contains(&name)));
+        };
+        if published.is_none() && records.has_package(portion, number)? {
+            return Ok(false);
+        }
+        Ok(records
+            .portion_name(portion)?
+            .is_some_and(|label| names::part(portion, number, &label, &self.target) == name))
+    }
+}
+
+impl Sink for Files {
+    fn writer(&self, columns: &[Column], memory: usize) -> Result<Box<dyn Writer>> {
+        Ok(Box::new(writer::FileWriter::new(self.clone(), columns, memory)))
+    }
+
+    fn publish(&self, packages: &[&Package]) -> Result<()> {
+        durable::publish(&self.folder, &packages.iter().map(|package| package.path.as_str()).collect::<Vec<_>>())
+    }
+
+    fn holds(&self, package: &Package) -> Result<bool> {
+        let path = self.folder.join(&package.path);
+        match path.metadata() {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(false),
+            found => Ok(found.doing("read", &path)?.len() == package.bytes),
+        }
+    }
+
+    fn sweep(&self, records: &dyn Records) -> Result<()> {
+        let mut removed = false;
+        for entry in fs::read_dir(&self.folder).doing("list", &self.folder)? {
+            let entry = entry.doing("list", &self.folder)?;
+            if self.is_leftover(&entry.file_name().to_string_lossy(), records)? {
+                removed |= durable::remove(&entry.path())?;
+            }
+        }
+        if removed { durable::sync(&self.folder) } else { Ok(()) }
+    }
+
+    fn seal(&self, job_uuid: &str, columns: &[Column], records: &dyn Records) -> Result<()> {
+        let path = self.folder.join(names::temporary(MANIFEST));
+        manifest::write(&path, job_uuid, &self.target, columns, records)?;
+        durable::publish(&self.folder, &[MANIFEST])?;
+        hook::reach("manifest")?;
+        // An empty file is whole as soon as it exists.
+        let path = self.folder.join(SUCCESS);
+        fs::write(&path, "").doing("write", &path)?;
+        durable::sync(&self.folder)
+    }
+
+    fn is_sealed(&self) -> bool {
+        [SUCCESS, MANIFEST].iter().all(|name| self.folder.join(name).exists())
+    }
+
+    fn unseal(&self) -> Result<()> {
+        for name in [SUCCESS, MANIFEST] {
+            if durable::remove(&self.folder.join(name))? {
+                durable::sync(&self.folder)?;
+            }
+        }
+        Ok(())
+    }
+}

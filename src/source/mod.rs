@@ -1,0 +1,153 @@
+//! Where rows come from, and the few general questions that splits ask.
+
+mod sql;
+mod sqlite;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::columnar::Collector;
+use crate::error::{Error, Result};
+use crate::job::Job;
+use crate::model::{Field, Relation, Selection, Slice, Snapshot, Tagging, Value};
+use crate::stop::Stop;
+
+/// An open table or query. One is opened for each run, and all workers share it.
+pub trait Source: Send + Sync {
+    /// What it holds.
+    fn relation(&self) -> &Relation;
+
+    /// A connection for one thread. Its calls must end soon after `stop` is set.
+    fn reader(&self, stop: &Stop) -> Result<Box<dyn Reader>>;
+
+    /// The snapshot that a new reader would see, if all readers share one.
+    fn snapshot(&self) -> Option<Snapshot>;
+
+    /// The most readers that can be open at once.
+    fn most_readers(&self) -> usize {
+        usize::MAX
+    }
+
+    /// A selection as text for people, in the source's own language where it has one.
+    fn describe(&self, selection: &Selection) -> Result<String>;
+
+    /// What would be sent to the source for a read.
+    fn statement(&self, read: &Read) -> Result<String>;
+}
+
+/// Takes the values of one row of a [`Listing`], and the number of rows that they stand for.
+pub type EachValue<'a> = &'a mut dyn FnMut(Vec<Value>, u64) -> Result<()>;
+
+/// One connection to a [`Source`]. After an error it is dropped, and never used again.
+pub trait Reader: Send {
+    /// The state of the source that the latest read saw.
+    fn snapshot(&self) -> Snapshot;
+
+    /// Pushes the rows into the collector: their fields, then their tag if the read has taggings.
+    fn read(&mut self, read: &Read, rows: &mut Collector) -> Result<()>;
+
+    /// Gives values of some fields.
+    fn list(&mut self, listing: &Listing, each: EachValue) -> Result<()>;
+
+    /// The number of rows in a selection.
+    fn count(&mut self, filter: &Selection) -> Result<u64>;
+
+    /// Whether the rows of a slice, one of `slots` like it, are found without reading the others.
+    fn is_indexed(&mut self, slice: &Slice, slots: u64) -> Result<bool>;
+
+    /// How the rows spread over the order in which they are cheapest to read, found without a
+    /// full scan. `None` if the source has no such order.
+    fn outline(&mut self) -> Result<Option<Outline>>;
+}
+
+/// A request for rows.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Read<'a> {
+    /// The fields to give, in this order.
+    pub fields: &'a [Field],
+    /// The rows to give.
+    pub filter: &'a Selection,
+    /// If there are any, each row ends with one more cell: the sum of its tags.
+    pub taggings: &'a [Tagging],
+    /// The fields to sort by.
+    pub order: &'a [String],
+    /// The most rows to give.
+    pub limit: Option<u64>,
+}
+
+impl<'a> Read<'a> {
+    pub(crate) fn new(fields: &'a [Field], filter: &'a Selection) -> Self {
+        Self { fields, filter, taggings: &[], order: &[], limit: None }
+    }
+}
+
+/// A request for values.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Listing<'a> {
+    /// The fields to give, which are also those to sort by.
+    pub fields: &'a [String],
+    /// The rows to look at.
+    pub filter: &'a Selection,
+    /// Which values, and in what order.
+    pub arrangement: Arrangement,
+    /// How many to pass over first.
+    pub offset: u64,
+    /// The most to give.
+    pub limit: Option<u64>,
+}
+
+impl<'a> Listing<'a> {
+    pub(crate) fn new(fields: &'a [String], filter: &'a Selection, arrangement: Arrangement) -> Self {
+        Self { fields, filter, arrangement, offset: 0, limit: None }
+    }
+
+    pub(crate) fn limit(self, limit: u64) -> Self {
+        Self { limit: Some(limit), ..self }
+    }
+
+    pub(crate) fn offset(self, offset: u64) -> Self {
+        Self { offset, ..self }
+    }
+
+    pub(crate) fn fetch(self, reader: &mut dyn Reader) -> Result<Vec<Vec<Value>>> {
+        let mut rows = Vec::new();
+        reader.list(&self, &mut |values, _| {
+            rows.push(values);
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+}
+
+/// Which values a [`Listing`] gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrangement {
+    /// Every row's, in any order.
+    Unsorted,
+    /// Every row's, in the source's order.
+    Ascending,
+    /// Every row's, in the reverse of the source's order.
+    Descending,
+}
+
+/// An estimate of how rows spread over some fields.
+#[derive(Clone, Debug)]
+pub struct Outline {
+    /// A key, or an address.
+    pub fields: Vec<String>,
+    /// Ascending values from the table, each with the rows from it up to the next.
+    pub marks: Vec<(Vec<Value>, f64)>,
+}
+
+/// Opens a job's source, for at most `readers` readers at once.
+pub(crate) fn open(job: &Job, readers: usize, stop: &Stop) -> Result<Arc<dyn Source>> {
+    let location = job.source.location()?;
+    if let Some((scheme, _)) = location.split_once("://") {
+        return Err(
+            Error::usage(format!("there is no source of the kind {scheme:?}")).help("give the path of a SQLite file")
+        );
+    }
+    sql::open(sqlite::open(Path::new(&location), readers, stop)?, &job.source, stop)
+}

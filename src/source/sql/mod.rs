@@ -1,0 +1,159 @@
+//! A [`Source`] over any SQL engine. Statements are written here, once; an engine only runs them.
+
+mod predicate;
+pub(super) mod probe;
+mod statement;
+
+use std::sync::Arc;
+
+pub(super) use statement::Sql;
+
+use super::{EachValue, Listing, Outline, Read, Reader, Source};
+use crate::columnar::Collector;
+use crate::db::Dialect;
+use crate::error::{Error, Result};
+use crate::job::Input;
+use crate::model::{Field, Relation, Selection, Slice, Snapshot, Value};
+use crate::stop::Stop;
+
+/// A database that is open for one run.
+pub(super) trait Engine: Send + Sync {
+    fn dialect(&self) -> Arc<dyn Dialect>;
+
+    fn session(&self, stop: &Stop) -> Result<Box<dyn Session>>;
+
+    /// See [`Source::snapshot`].
+    fn snapshot(&self) -> Option<Snapshot>;
+
+    fn most_sessions(&self) -> usize {
+        usize::MAX
+    }
+}
+
+/// One connection to an [`Engine`].
+pub(super) trait Session: Send {
+    fn snapshot(&self) -> Snapshot;
+
+    /// Looks up a table or view by the name that a user gave. Also gives its name in SQL.
+    fn table(&mut self, name: &str) -> Result<(Relation, String)>;
+
+    /// The columns of a SELECT, found without running it.
+    fn describe(&mut self, select: &str) -> Result<Relation>;
+
+    /// Runs a SELECT of the given fields, which a tag may follow.
+    fn rows(&mut self, select: &str, fields: &[Field], rows: &mut Collector) -> Result<()>;
+
+    /// Runs a SELECT and gives its values in a form that the dialect's literals take back.
+    fn values(&mut self, select: &str, each: &mut dyn FnMut(Vec<Value>) -> Result<()>) -> Result<()>;
+
+    /// Whether `slots` statements like `part` together cost about as little as `whole`.
+    fn is_narrowed(&mut self, whole: &str, part: &str, slots: u64) -> Result<bool>;
+
+    /// See [`Reader::outline`].
+    fn outline(&mut self, sql: &Sql) -> Result<Option<Outline>>;
+
+    fn fetch(&mut self, select: &str) -> Result<Vec<Vec<Value>>> {
+        let mut rows = Vec::new();
+        self.values(select, &mut |row| {
+            rows.push(row);
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+}
+
+struct SqlSource {
+    engine: Box<dyn Engine>,
+    sql: Arc<Sql>,
+}
+
+pub(super) fn open(engine: Box<dyn Engine>, input: &Input, stop: &Stop) -> Result<Arc<dyn Source>> {
+    let mut session = engine.session(stop)?;
+    let blame = |flag: &'static str| {
+        move |error: Error| {
+            let help = error.advice().unwrap_or("check its SQL and the names in it").to_owned();
+            error.into_usage().within(flag).help(help)
+        }
+    };
+    let (mut relation, from) = match (&input.table, &input.query) {
+        (Some(table), _) => session.table(table)?,
+        (None, query) => {
+            let from = statement::subquery(query.as_deref().unwrap_or_default());
+            let relation = session.describe(&format!("SELECT * FROM {from}")).map_err(blame("the query"))?;
+            (Relation { title: "the query".to_owned(), ..relation }, from)
+        }
+    };
+    if !input.key.is_empty() {
+        relation.key = relation.find_all(&input.key)?;
+    }
+    if let Some(condition) = &input.condition {
+        // Only a whole condition is valid both with and without brackets, so it can't escape them.
+        for (open, close) in [("", ""), ("(", ")")] {
+            session
+                .describe(&format!("SELECT 1 FROM {from} WHERE {open}{condition}\n{close}"))
+                .map_err(blame("--where"))?;
+        }
+    }
+    drop(session);
+    let sql = Sql { dialect: engine.dialect(), relation, from, condition: input.condition.clone() };
+    Ok(Arc::new(SqlSource { engine, sql: Arc::new(sql) }))
+}
+
+impl Source for SqlSource {
+    fn relation(&self) -> &Relation {
+        &self.sql.relation
+    }
+
+    fn reader(&self, stop: &Stop) -> Result<Box<dyn Reader>> {
+        Ok(Box::new(SqlReader { session: self.engine.session(stop)?, sql: self.sql.clone() }))
+    }
+
+    fn snapshot(&self) -> Option<Snapshot> {
+        self.engine.snapshot()
+    }
+
+    fn most_readers(&self) -> usize {
+        self.engine.most_sessions()
+    }
+
+    fn describe(&self, selection: &Selection) -> Result<String> {
+        self.sql.filter(selection)
+    }
+
+    fn statement(&self, read: &Read) -> Result<String> {
+        self.sql.read(read)
+    }
+}
+
+struct SqlReader {
+    session: Box<dyn Session>,
+    sql: Arc<Sql>,
+}
+
+impl Reader for SqlReader {
+    fn snapshot(&self) -> Snapshot {
+        self.session.snapshot()
+    }
+
+    fn read(&mut self, read: &Read, rows: &mut Collector) -> Result<()> {
+        self.session.rows(&self.sql.read(read)?, read.fields, rows)
+    }
+
+    fn list(&mut self, listing: &Listing, each: EachValue) -> Result<()> {
+        self.session.values(&self.sql.list(listing)?, &mut |values| each(values, 1))
+    }
+
+    fn count(&mut self, filter: &Selection) -> Result<u64> {
+        Ok(self.session.fetch(&self.sql.count(filter)?)?.concat().first().map_or(0, Value::as_count))
+    }
+
+    fn is_indexed(&mut self, slice: &Slice, slots: u64) -> Result<bool> {
+        let read = |filter| self.sql.read(&Read::new(&self.sql.relation.fields, filter));
+        let part = Selection::Within(slice.clone());
+        self.session.is_narrowed(&read(&Selection::EVERYTHING)?, &read(&part)?, slots)
+    }
+
+    fn outline(&mut self) -> Result<Option<Outline>> {
+        self.session.outline(&self.sql.unconditional())
+    }
+}

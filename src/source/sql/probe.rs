@@ -1,0 +1,170 @@
+//! An [`Outline`] from a few hundred index seeks, for engines that can't sample.
+//!
+//! The key's range is halved again and again, always where the most rows seem to be. Each seek
+//! reads a short run of keys, whose spacing tells how dense the table is there. All the arithmetic
+//! here only guides the seeks: every mark is a value that the source gave, in the source's order.
+
+use std::collections::BTreeSet;
+
+use super::{Session, Sql};
+use crate::error::Result;
+use crate::model::{Cut, Selection, Value};
+use crate::source::{Arrangement, Listing, Outline};
+
+/// The keys that one seek reads.
+const RUN: usize = 48;
+const MOST_STRETCHES: usize = 1024;
+/// Small tables need no finer outline than this.
+const FEW_ROWS: f64 = 4000.0;
+
+type Key = Vec<Value>;
+
+/// Some consecutive rows, known by the runs of keys at their two ends.
+struct Stretch {
+    /// Ascending from the first key.
+    head: Vec<Key>,
+    /// Descending from the last key.
+    tail: Vec<Key>,
+    rows: f64,
+    can_halve: bool,
+}
+
+struct Prober<'a> {
+    session: &'a mut dyn Session,
+    sql: &'a Sql,
+    fields: &'a [String],
+    /// The characters that text keys are made of, by which their distance is measured.
+    alphabet: Vec<char>,
+}
+
+pub(in crate::source) fn outline(session: &mut dyn Session, sql: &Sql, fields: &[String]) -> Result<Outline> {
+    let mut prober = Prober { session, sql, fields, alphabet: Vec::new() };
+    let head = prober.run(&Selection::EVERYTHING, Arrangement::Ascending)?;
+    let tail = prober.run(&Selection::EVERYTHING, Arrangement::Descending)?;
+    prober.alphabet =
+        head.iter().chain(&tail).flatten().flat_map(symbols).collect::<BTreeSet<_>>().into_iter().collect();
+    let mut stretches = Vec::from_iter((!head.is_empty()).then(|| prober.stretch(head, tail)));
+    while stretches.len() < MOST_STRETCHES {
+        let total: f64 = stretches.iter().map(|stretch| stretch.rows).sum();
+        // Finer for larger tables, which get more portions.
+        let enough = (total / 128.0).clamp(FEW_ROWS, 1e6);
+        let open = stretches.iter().enumerate().filter(|(_, stretch)| stretch.can_halve && stretch.rows > enough);
+        let Some((place, heaviest)) = open.max_by(|a, b| a.1.rows.total_cmp(&b.1.rows)) else { break };
+        match prober.halve(heaviest)? {
+            Some(halves) => drop(stretches.splice(place..=place, halves)),
+            None => stretches[place].can_halve = false,
+        }
+    }
+    let marks = stretches.into_iter().map(|mut stretch| (stretch.head.swap_remove(0), stretch.rows));
+    Ok(Outline { fields: fields.to_vec(), marks: marks.collect() })
+}
+
+impl Prober<'_> {
+    fn run(&mut self, filter: &Selection, arrangement: Arrangement) -> Result<Vec<Key>> {
+        self.session.fetch(&self.sql.list(&Listing::new(self.fields, filter, arrangement).limit(RUN as u64))?)
+    }
+
+    fn halve(&mut self, whole: &Stretch) -> Result<Option<[Stretch; 2]>> {
+        let (first, last) = (&whole.head[0], &whole.tail[0]);
+        let Some(column) = first.iter().zip(last).position(|(a, b)| a != b) else { return Ok(None) };
+        for middle in self.middles(&first[column], &last[column]) {
+            let middle = Cut::before(0, &[&first[..column], &[middle]].concat());
+            let upper = Selection::between(self.fields, Some(middle.clone()), None);
+            let lower = Selection::between(self.fields, None, Some(middle));
+            // Under an odd collation the middle may lie outside, so the source checks that it doesn't.
+            let inside = |from: &Key, to: &Key| {
+                Selection::between(self.fields, Some(Cut::before(0, from)), Some(Cut::after(0, to)))
+            };
+            let (head, tail) = (self.run(&upper, Arrangement::Ascending)?, self.run(&lower, Arrangement::Descending)?);
+            let (Some(upper_first), Some(lower_last)) = (head.first(), tail.first()) else { continue };
+            let is_plain = matches!(first[column], Value::Int(_)) && matches!(last[column], Value::Int(_));
+            let mut holds_rows = |filter| {
+                self.session.fetch(&self.sql.list(&Listing::new(self.fields, &filter, Arrangement::Unsorted).limit(1))?)
+            };
+            if is_plain
+                || !holds_rows(inside(first, lower_last))?.is_empty()
+                    && !holds_rows(inside(upper_first, last))?.is_empty()
+            {
+                return Ok(Some([self.stretch(whole.head.clone(), tail), self.stretch(head, whole.tail.clone())]));
+            }
+        }
+        Ok(None)
+    }
+
+    fn stretch(&self, head: Vec<Key>, tail: Vec<Key>) -> Stretch {
+        let (first, last) = (&head[0], &tail[0]);
+        if let Some(place) = head.iter().position(|key| key == last) {
+            return Stretch { rows: place as f64 + 1.0, can_halve: false, head, tail };
+        }
+        // The denser end counts, so that the edge of a cluster is looked at more closely.
+        let spacing = self.distance(first, &head[head.len() - 1]).min(self.distance(&tail[tail.len() - 1], last));
+        let rows = (self.distance(first, last) / spacing * (RUN - 1) as f64).max(RUN as f64).min(1e15);
+        Stretch { head, tail, rows, can_halve: true }
+    }
+
+    /// Each further column counts far less than the one before it.
+    fn distance(&self, from: &Key, to: &Key) -> f64 {
+        let Some(column) = from.iter().zip(to).position(|(a, b)| a != b) else { return f64::MIN_POSITIVE };
+        let distance = match (&from[column], &to[column]) {
+            (Value::Int(a), Value::Int(b)) => a.abs_diff(*b) as f64,
+            (a, b) => match (number(a), number(b)) {
+                (Some(a), Some(b)) => (b - a).abs(),
+                _ => {
+                    let (a, b, base) = (self.places(a), self.places(b), self.alphabet.len().max(2) as f64);
+                    let digit = |places: &[usize], at: usize| places.get(at).map_or(0.0, |&place| place as f64);
+                    let difference = |at| (digit(&b, at) - digit(&a, at)) / base.powi(at as i32);
+                    (0..a.len().max(b.len())).map(difference).sum::<f64>().abs()
+                }
+            },
+        };
+        distance * 1e-3_f64.powi(column as i32)
+    }
+
+    fn places(&self, value: &Value) -> Vec<usize> {
+        symbols(value)
+            .into_iter()
+            .take(64)
+            .map(|symbol| self.alphabet.partition_point(|&known| known < symbol))
+            .collect()
+    }
+
+    /// Values to try between two, the best first.
+    fn middles(&self, low: &Value, high: &Value) -> Vec<Value> {
+        if let (Value::Int(a), Value::Int(b)) = (low, high) {
+            return vec![Value::Int(a.midpoint(*b).max(a.saturating_add(1)))];
+        }
+        if let (Some(a), Some(b)) = (number(low), number(high)) {
+            return vec![Value::Real(a.midpoint(b)), high.clone()];
+        }
+        let (a, b) = (symbols(low), symbols(high));
+        let shared = a.iter().zip(&b).take_while(|(a, b)| a == b).count();
+        let Some(&upper) = b.get(shared) else { return vec![high.clone()] };
+        let between: Vec<char> =
+            self.alphabet.iter().copied().filter(|symbol| a.get(shared) < Some(symbol) && *symbol <= upper).collect();
+        let candidates = between.get(between.len().saturating_sub(1) / 2).copied().into_iter().chain([upper]);
+        let value = |symbol: char| {
+            let symbols = b[..shared].iter().copied().chain([symbol]);
+            match high {
+                Value::Text(_) => Value::Text(symbols.collect()),
+                _ => Value::Bytes(symbols.map(|symbol| symbol as u8).collect()),
+            }
+        };
+        candidates.map(value).collect()
+    }
+}
+
+fn number(value: &Value) -> Option<f64> {
+    match value {
+        Value::Int(n) => Some(*n as f64),
+        Value::Real(n) => n.is_finite().then_some(*n),
+        _ => None,
+    }
+}
+
+fn symbols(value: &Value) -> Vec<char> {
+    match value {
+        Value::Text(text) => text.chars().collect(),
+        Value::Bytes(bytes) => bytes.iter().copied().map(char::from).collect(),
+        _ => Vec::new(),
+    }
+}

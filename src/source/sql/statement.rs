@@ -1,0 +1,106 @@
+//! The SELECT statements of a job.
+
+use std::sync::Arc;
+
+use super::predicate::Predicates;
+use crate::db::Dialect;
+use crate::error::Result;
+use crate::model::{Relation, Selection};
+use crate::source::{Arrangement, Listing, Read};
+
+#[derive(Clone)]
+pub(in crate::source) struct Sql {
+    pub dialect: Arc<dyn Dialect>,
+    pub relation: Relation,
+    /// What follows FROM.
+    pub from: String,
+    /// The user's `--where`.
+    pub condition: Option<String>,
+}
+
+/// A user's query as something to select from.
+pub(super) fn subquery(query: &str) -> String {
+    let is_blank = |rest: &str| rest.lines().all(|line| line.trim().is_empty() || line.trim_start().starts_with("--"));
+    // A semicolon inside a text literal is followed by the closing quote, somewhere.
+    let closing = query.match_indices(';').map(|(at, _)| at).find(|&at| {
+        is_blank(query[at..].trim_start_matches(';')) && query[..at].matches('\'').count().is_multiple_of(2)
+    });
+    // The line break ends a trailing comment.
+    format!("({}\n) q", query[..closing.unwrap_or(query.len())].trim().trim_end_matches(';'))
+}
+
+impl Sql {
+    /// The same relation without the user's condition.
+    pub fn unconditional(&self) -> Self {
+        Self { condition: None, ..self.clone() }
+    }
+
+    pub fn read(&self, read: &Read) -> Result<String> {
+        let mut outputs: Vec<String> = read.fields.iter().map(|field| self.dialect.quote(&field.name)).collect();
+        if !read.taggings.is_empty() {
+            let tags: Result<Vec<_>> = read.taggings.iter().map(|tagging| self.predicates().tag(tagging)).collect();
+            outputs.push(format!("{} AS apportion_tag", tags?.join(" + ")));
+        }
+        let mut select = self.select(&outputs.join(", "), read.filter)?;
+        if !read.order.is_empty() {
+            select += &format!(" ORDER BY {}", self.compared(read.order)?.join(", "));
+        }
+        Ok(limited(select, read.limit, 0))
+    }
+
+    pub fn list(&self, listing: &Listing) -> Result<String> {
+        let compared = self.compared(listing.fields)?;
+        let select = self.select(&compared.join(", "), listing.filter)?;
+        let select = match listing.arrangement {
+            Arrangement::Unsorted => select,
+            Arrangement::Ascending => format!("{select} ORDER BY {}", compared.join(", ")),
+            Arrangement::Descending => format!("{select} ORDER BY {} DESC", compared.join(" DESC, ")),
+        };
+        Ok(limited(select, listing.limit, listing.offset))
+    }
+
+    pub fn count(&self, filter: &Selection) -> Result<String> {
+        self.select("count(*)", filter)
+    }
+
+    /// The condition for a selection and the user's own; empty if that is every row.
+    pub fn filter(&self, selection: &Selection) -> Result<String> {
+        // A line break ends a trailing comment.
+        let own =
+            self.condition.iter().map(|own| format!("({own}{})", if own.contains(['-', '#']) { "\n" } else { "" }));
+        Ok(own.chain(self.predicates().condition(selection)?).collect::<Vec<_>>().join(" AND "))
+    }
+
+    fn select(&self, outputs: &str, filter: &Selection) -> Result<String> {
+        let filter = self.filter(filter)?;
+        Ok(format!("SELECT {outputs} FROM {}{}{filter}", self.from, if filter.is_empty() { "" } else { " WHERE " }))
+    }
+
+    fn compared(&self, names: &[String]) -> Result<Vec<String>> {
+        names.iter().map(|name| Ok(self.dialect.compared(self.relation.field(name)?))).collect()
+    }
+
+    fn predicates(&self) -> Predicates<'_> {
+        Predicates { dialect: &*self.dialect, relation: &self.relation }
+    }
+}
+
+fn limited(select: String, limit: Option<u64>, offset: u64) -> String {
+    match (limit, offset) {
+        (None, 0) => select,
+        (Some(limit), 0) => format!("{select} LIMIT {limit}"),
+        (limit, _) => format!("{select} LIMIT {} OFFSET {offset}", limit.unwrap_or(i64::MAX as u64)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::subquery;
+
+    #[test]
+    fn only_a_closing_semicolon_is_dropped() {
+        assert_eq!(subquery("SELECT 1; -- it's done;\n\n"), "(SELECT 1\n) q");
+        assert_eq!(subquery("SELECT ';-- a'"), "(SELECT ';-- a'\n) q");
+        assert_eq!(subquery("-- it's one\nSELECT 1;\n"), "(-- it's one\nSELECT 1\n) q");
+    }
+}

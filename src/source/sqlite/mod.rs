@@ -1,0 +1,147 @@
+//! A SQLite file as a source.
+
+mod catalog;
+mod outline;
+mod scan;
+mod snapshot;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crossbeam_channel::{Receiver, Sender};
+use rusqlite::Connection;
+use rusqlite::types::ValueRef;
+
+use super::Outline;
+use super::sql::{Engine, Session, Sql};
+use crate::columnar::{Cell, Collector};
+use crate::db::Dialect;
+use crate::db::sqlite::Sqlite;
+use crate::error::{Error, Result};
+use crate::model::{Field, Relation, Snapshot, Value};
+use crate::stop::Stop;
+
+/// Connections that all hold one snapshot. A new one could not join it, so they are lent and returned.
+struct Pool {
+    idle: Receiver<Connection>,
+    home: Sender<Connection>,
+    size: usize,
+    snapshot: Snapshot,
+}
+
+pub(super) fn open(path: &Path, readers: usize, stop: &Stop) -> Result<Box<dyn Engine>> {
+    if !path.is_file() {
+        let problem = if path.is_dir() { "is a folder, not a SQLite database" } else { "does not exist" };
+        return Err(Error::usage(format!("{} {problem}", path.display())).help("give the path of a SQLite file"));
+    }
+    let (connections, snapshot) =
+        snapshot::share(path, readers, stop).map_err(|error| error.into_usage().within(path.display()))?;
+    let (home, idle) = crossbeam_channel::unbounded();
+    let size = connections.len();
+    connections.into_iter().for_each(|connection| drop(home.send(connection)));
+    Ok(Box::new(Pool { idle, home, size, snapshot }))
+}
+
+impl Engine for Pool {
+    fn dialect(&self) -> Arc<dyn Dialect> {
+        Arc::new(Sqlite)
+    }
+
+    fn session(&self, stop: &Stop) -> Result<Box<dyn Session>> {
+        const STEPS_BETWEEN_CHECKS: i32 = 50_000;
+        let mut connection = self.idle.try_recv().map_err(|_| Error::permanent("every connection is in use"))?;
+        let stop = stop.clone();
+        connection.progress_handler(STEPS_BETWEEN_CHECKS, Some(move || stop.is_set()))?;
+        // After some errors SQLite ends the transaction by itself.
+        let snapshot = if connection.is_autocommit() { None } else { Some(self.snapshot) };
+        Ok(Box::new(Lent { connection: Some(connection), home: self.home.clone(), snapshot }))
+    }
+
+    fn snapshot(&self) -> Option<Snapshot> {
+        Some(self.snapshot)
+    }
+
+    fn most_sessions(&self) -> usize {
+        self.size
+    }
+}
+
+struct Lent {
+    connection: Option<Connection>,
+    home: Sender<Connection>,
+    snapshot: Option<Snapshot>,
+}
+
+impl Lent {
+    fn connection(&self) -> &Connection {
+        self.connection.as_ref().expect("the connection is only taken on drop")
+    }
+}
+
+impl Drop for Lent {
+    fn drop(&mut self) {
+        drop(self.connection.take().map(|connection| self.home.send(connection)));
+    }
+}
+
+impl Session for Lent {
+    fn snapshot(&self) -> Snapshot {
+        self.snapshot.unwrap_or_else(Snapshot::unique)
+    }
+
+    fn table(&mut self, name: &str) -> Result<(Relation, String)> {
+        catalog::table(self.connection(), name)
+    }
+
+    fn describe(&mut self, select: &str) -> Result<Relation> {
+        catalog::describe(self.connection(), select)
+    }
+
+    fn rows(&mut self, select: &str, _: &[Field], rows: &mut Collector) -> Result<()> {
+        scan::each_row(self.connection(), select, rows.width(), |row| {
+            for column in 0..rows.width() {
+                match row.get(column) {
+                    ValueRef::Null => rows.push(column, Cell::Null),
+                    ValueRef::Integer(n) => rows.push(column, Cell::Int(n)),
+                    ValueRef::Real(n) => rows.push(column, Cell::Float64(n)),
+                    ValueRef::Text(text) => rows.push(column, Cell::Text(text)),
+                    ValueRef::Blob(bytes) => rows.push(column, Cell::Bytes(bytes)),
+                }
+            }
+            rows.end_row()
+        })
+    }
+
+    fn values(&mut self, select: &str, each: &mut dyn FnMut(Vec<Value>) -> Result<()>) -> Result<()> {
+        let mut statement = self.connection().prepare(select)?;
+        let width = statement.column_count();
+        let mut rows = statement.raw_query();
+        while let Some(row) = rows.next()? {
+            each((0..width).map(|column| owned(row.get_ref_unwrap(column))).collect())?;
+        }
+        Ok(())
+    }
+
+    fn is_narrowed(&mut self, whole: &str, part: &str, _: u64) -> Result<bool> {
+        let mut steps = |select: &str| -> Result<Vec<String>> {
+            let plan = self.fetch(&format!("EXPLAIN QUERY PLAN {select}"))?;
+            Ok(plan.iter().filter_map(|step| step.last().map(Value::to_string)).collect())
+        };
+        let (whole, part) = (steps(whole)?, steps(part)?);
+        Ok(part.iter().any(|step| step.starts_with("SEARCH") && !step.contains("AUTOMATIC") && !whole.contains(step)))
+    }
+
+    fn outline(&mut self, sql: &Sql) -> Result<Option<Outline>> {
+        outline::outline(self, sql)
+    }
+}
+
+fn owned(value: ValueRef) -> Value {
+    match value {
+        ValueRef::Null => Value::Null,
+        ValueRef::Integer(n) => Value::Int(n),
+        ValueRef::Real(n) => Value::Real(n),
+        ValueRef::Text(text) => Value::from_text(text),
+        ValueRef::Blob(bytes) => Value::Bytes(bytes.to_vec()),
+    }
+}

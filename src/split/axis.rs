@@ -1,0 +1,89 @@
+//! What every split comes down to: slots that are disjoint intervals of some fields' order.
+
+use crate::model::words::shortened;
+use crate::model::{Cut, Interval, Slice, Value};
+
+/// One planned split.
+pub(super) struct Axis {
+    /// What messages call it.
+    pub title: String,
+    /// The estimated rows of each slot.
+    rows: Vec<u64>,
+    /// Makes a slot on demand, which takes far less memory than keeping them all.
+    make: Box<dyn Fn(usize) -> Slot>,
+}
+
+pub(super) struct Slot {
+    pub slice: Slice,
+    pub label: String,
+    /// Whether the label is a period or a value, and so fit for a file's name.
+    pub names_files: bool,
+}
+
+impl Axis {
+    pub fn new(title: impl Into<String>, rows: Vec<u64>, make: impl Fn(usize) -> Slot + 'static) -> Self {
+        Self { title: title.into(), rows, make: Box::new(make) }
+    }
+
+    /// Ranges that cover everything, the outer ones open. `rows` has one more entry than `cuts`.
+    pub fn ranges(title: &str, fields: &[String], cuts: Cuts, rows: Vec<u64>) -> Self {
+        let fields = fields.to_vec();
+        Self::new(title, rows, move |slot| {
+            let interval = cuts.interval(slot);
+            let label = match (&interval.from, &interval.to) {
+                (None, None) => "all rows".to_owned(),
+                (None, Some(to)) => format!("before {}", tuple(&to.values)),
+                (Some(from), _) => format!("from {}", tuple(&from.values)),
+            };
+            Slot { slice: Slice { fields: fields.clone(), intervals: vec![interval] }, label, names_files: false }
+        })
+    }
+
+    pub fn slots(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn slot(&self, slot: usize) -> Slot {
+        (self.make)(slot)
+    }
+
+    pub fn rows(&self, slot: usize) -> u64 {
+        self.rows[slot]
+    }
+}
+
+/// Ascending cuts, each just before some values, packed end to end.
+#[derive(Default)]
+pub(super) struct Cuts {
+    values: Vec<Value>,
+    ends: Vec<u32>,
+}
+
+impl Cuts {
+    pub fn push(&mut self, values: impl IntoIterator<Item = Value>) {
+        self.values.extend(values);
+        self.ends.push(self.values.len() as u32);
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn get(&self, rank: usize) -> Option<Cut> {
+        let start = rank.checked_sub(1).map_or(Some(&0), |previous| self.ends.get(previous))?;
+        Some(Cut::before(rank, &self.values[*start as usize..*self.ends.get(rank)? as usize]))
+    }
+
+    pub fn last(&self) -> Option<Cut> {
+        self.get(self.len().checked_sub(1)?)
+    }
+
+    /// The interval just below the cut of that rank.
+    pub fn interval(&self, rank: usize) -> Interval {
+        Interval { from: rank.checked_sub(1).and_then(|previous| self.get(previous)), to: self.get(rank) }
+    }
+}
+
+pub(super) fn tuple(values: &[Value]) -> String {
+    values.iter().map(|value| shortened(&value.to_string(), 40)).collect::<Vec<_>>().join(", ")
+}

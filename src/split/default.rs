@@ -1,0 +1,40 @@
+//! The default split: even ranges of the key or of physical addresses.
+
+use super::Planner;
+use super::axis::{Axis, Cuts};
+use crate::error::Result;
+
+/// Enough to keep eight workers busy to the end, and to lose little in a crash.
+const WANTED_PORTIONS: f64 = 32.0;
+const LEAST_ROWS: f64 = 50_000.0;
+const LEAST_BYTES: f64 = 8e6;
+const MOST_BYTES: f64 = 1e9;
+
+pub(super) fn plan(planner: &mut Planner) -> Result<Option<Axis>> {
+    let Some(outline) = planner.reader.outline()? else {
+        planner.remarks.push(format!(
+            "{} has no indexed key, so it is one portion, which an interruption begins again; \
+             to cut it, add --key COLUMNS --split rows:limit=N",
+            planner.relation().title
+        ));
+        return Ok(None);
+    };
+    let total: f64 = outline.marks.iter().map(|(_, rows)| rows).sum();
+    let row_bytes = planner.plan.row_bytes.max(1) as f64;
+    let wanted_rows =
+        (total / WANTED_PORTIONS).max(LEAST_ROWS.min(LEAST_BYTES / row_bytes)).min(MOST_BYTES / row_bytes);
+    let step = total / (total / wanted_rows - 1e-6).ceil().max(1.0);
+    let (mut cuts, mut rows, mut passed) = (Cuts::default(), vec![0], 0.0);
+    let mut next_cut = step;
+    for (values, mark_rows) in outline.marks {
+        if passed > 0.0 && passed + mark_rows / 2.0 > next_cut {
+            next_cut = step * ((passed / step).round() + 1.0);
+            cuts.push(values);
+            rows.push(0);
+        }
+        rows[cuts.len()] += mark_rows.round() as u64;
+        passed += mark_rows;
+    }
+    planner.plan.estimated_rows = Some(rows.iter().sum());
+    Ok(Some(Axis::ranges("the default split", &outline.fields, cuts, rows)))
+}

@@ -1,0 +1,91 @@
+//! The `rows` split.
+
+use super::axis::{Axis, Cuts};
+use super::composite::{MOST_PORTIONS, too_many};
+use super::{Planner, followed_by_key};
+use crate::error::Result;
+use crate::model::words::{count, number};
+use crate::model::{Cut, Interval, Selection, Slice};
+use crate::source::{Arrangement, Listing};
+
+/// With fewer rows to a portion, reading every key is faster than one request for each portion.
+const LEAST_ROWS_TO_SKIP: u64 = 1000;
+
+pub(super) fn plan(planner: &mut Planner, limit: u64) -> Result<Option<Axis>> {
+    if planner.relation().key.is_empty() {
+        planner.plan.package_rows = Some(planner.plan.package_rows.map_or(limit, |given| given.min(limit)));
+        planner.remarks.push(format!(
+            "{} has no key, so it is read in one go and its files roll at {}; --key COLUMNS would make each a portion",
+            planner.relation().title,
+            count(limit, "row")
+        ));
+        return Ok(None);
+    }
+    let fields = followed_by_key(planner.plan.order.clone(), planner.relation());
+    let (cuts, rows) = if limit >= LEAST_ROWS_TO_SKIP && is_indexed(planner, &fields)? {
+        by_skipping(planner, &fields, limit)?
+    } else {
+        by_counting(planner, &fields, limit)?
+    };
+    planner.plan.estimated_rows = Some(rows.iter().sum());
+    Ok(Some(Axis::ranges("rows", &fields, cuts, rows)))
+}
+
+fn is_indexed(planner: &mut Planner, fields: &[String]) -> Result<bool> {
+    if !planner.relation().stored {
+        return Ok(false);
+    }
+    let Some(values) =
+        Listing::new(fields, &Selection::EVERYTHING, Arrangement::Unsorted).limit(1).fetch(planner.reader)?.pop()
+    else {
+        return Ok(false);
+    };
+    let interval = Interval { from: Some(Cut::before(0, &values)), to: Some(Cut::after(1, &values)) };
+    planner.reader.is_indexed(&Slice { fields: fields.to_vec(), intervals: vec![interval] }, 100)
+}
+
+/// Has the source step through its index from each cut to the next.
+fn by_skipping(planner: &mut Planner, fields: &[String], limit: u64) -> Result<(Cuts, Vec<u64>)> {
+    let mut cuts = Cuts::default();
+    loop {
+        planner.stop.check()?;
+        let onwards = planner.plan.selection.and(Selection::between(fields, cuts.last(), None));
+        let next =
+            Listing::new(fields, &onwards, Arrangement::Ascending).offset(limit).limit(1).fetch(planner.reader)?.pop();
+        match next {
+            // A declared key that repeats this often would never be passed.
+            Some(values) if cuts.last().is_some_and(|last| last.values == values) => {
+                return by_counting(planner, fields, limit);
+            }
+            Some(values) => cuts.push(values),
+            None => {
+                let mut rows = vec![limit; cuts.len()];
+                rows.push(planner.reader.count(&onwards)?);
+                return Ok((cuts, rows));
+            }
+        }
+        check_size(&cuts, limit)?;
+    }
+}
+
+/// Has the source sort the keys once, and counts them as they pass.
+fn by_counting(planner: &mut Planner, fields: &[String], limit: u64) -> Result<(Cuts, Vec<u64>)> {
+    let (mut cuts, mut rows) = (Cuts::default(), vec![0]);
+    planner.reader.list(&Listing::new(fields, &planner.plan.selection, Arrangement::Ascending), &mut |values, _| {
+        if rows[cuts.len()] == limit {
+            cuts.push(values);
+            rows.push(0);
+        }
+        rows[cuts.len()] += 1;
+        check_size(&cuts, limit)
+    })?;
+    Ok((cuts, rows))
+}
+
+fn check_size(cuts: &Cuts, limit: u64) -> Result<()> {
+    if (cuts.len() as u64) < MOST_PORTIONS {
+        Ok(())
+    } else {
+        Err(too_many(format!("more than that by rows of {}", number(limit))))
+    }
+}

@@ -1,0 +1,53 @@
+//! Asking work to stop.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use crate::error::{Error, Result};
+
+/// How often code that waits looks at its token.
+pub(crate) const POLL: Duration = Duration::from_millis(50);
+
+/// A token that stops a run from another thread. Clones share the flag.
+#[derive(Clone, Debug, Default)]
+pub struct Stop {
+    flag: Arc<AtomicBool>,
+    parent: Option<Arc<Stop>>,
+}
+
+impl Stop {
+    /// A token that is not yet set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Asks the work to stop. It stays resumable.
+    pub fn stop(&self) {
+        self.flag.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether [`stop`](Self::stop) was called.
+    pub fn is_set(&self) -> bool {
+        self.flag.load(Ordering::Relaxed) || self.parent.as_ref().is_some_and(|parent| parent.is_set())
+    }
+
+    /// An error once the token is set.
+    pub fn check(&self) -> Result<()> {
+        if self.is_set() { Err(Error::stopped()) } else { Ok(()) }
+    }
+
+    /// A token that follows this one, and can also be set alone.
+    pub(crate) fn child(&self) -> Self {
+        Self { flag: Arc::default(), parent: Some(Arc::new(self.clone())) }
+    }
+
+    pub(crate) fn sleep(&self, duration: Duration) -> Result<()> {
+        let end = Instant::now() + duration;
+        while let Some(left) = end.checked_duration_since(Instant::now()) {
+            self.check()?;
+            std::thread::sleep(left.min(POLL));
+        }
+        Ok(())
+    }
+}
