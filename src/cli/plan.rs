@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use apportion::words::{count, number};
-use apportion::{Planned, PlannedPortion, Result, Status};
+use apportion::{Error, Job, Planned, PlannedPortion, Result, Status};
 use serde::ser::{Error as _, SerializeSeq};
 use serde::{Serialize, Serializer};
 
@@ -40,6 +40,11 @@ struct Document<'a> {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let job = arguments.job.job()?;
+    if let Some(path) = arguments.save_job.as_ref().filter(|path| path.exists() && Job::load(path).is_err()) {
+        return Err(
+            Error::usage(format!("{} exists and is not a job file", path.display())).help("choose another name")
+        );
+    }
     let planned = extraction(console)?.restart(arguments.job.restart).plan(&job)?;
     arguments.save_job.as_ref().map_or(Ok(()), |path| job.save(path))?;
     let Planned { status, estimated_rows, statements, scans, .. } = &planned;

@@ -24,11 +24,6 @@ impl Job {
             let inside = own.strip_prefix(&folder).ok().filter(|inside| !inside.as_os_str().is_empty());
             Ok(inside.unwrap_or(&own).to_owned())
         })?;
-        if path.exists() && Self::load(path).is_err() {
-            return Err(
-                Error::usage(format!("{} exists and is not a job file", path.display())).help("choose another name")
-            );
-        }
         fs::write(path, job.to_toml()?).doing("write", path)
     }
 
