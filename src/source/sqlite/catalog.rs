@@ -69,8 +69,8 @@ fn add_key(connection: &Connection, table: &str, without_rowid: bool, relation: 
     };
     let primary = names("SELECT name FROM pragma_table_xinfo(?) WHERE pk ORDER BY pk", table)?;
     let mut not_null = names("SELECT name FROM pragma_table_xinfo(?) WHERE \"notnull\"", table)?;
-    let is_rowid =
-        primary.len() == 1 && names("SELECT name FROM pragma_index_list(?) WHERE origin = 'pk'", table)?.is_empty();
+    let primary_index = names("SELECT name FROM pragma_index_list(?) WHERE origin = 'pk'", table)?.pop();
+    let is_rowid = primary.len() == 1 && primary_index.is_none();
     if is_rowid || without_rowid {
         not_null.extend(primary.iter().cloned());
     }
@@ -98,7 +98,8 @@ fn add_key(connection: &Connection, table: &str, without_rowid: bool, relation: 
     }
     // SQLite lets a primary key hold NULL unless it is told not to, and few schemas tell it.
     let null_tests: Vec<String> = primary.iter().map(|name| format!("{} IS NULL", Sqlite.quote(name))).collect();
-    if let [test] = &null_tests[..]
+    if let ([test], Some(index)) = (&null_tests[..], &primary_index)
+        && is_sorted_as_its_columns(connection, table, index)?
         && !connection.prepare(&format!("SELECT 1 FROM main.{} WHERE {test}", Sqlite.quote(table)))?.exists([])?
     {
         relation.key = primary;
