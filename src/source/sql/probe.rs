@@ -16,6 +16,8 @@ const RUN: usize = 48;
 const MOST_STRETCHES: usize = 1024;
 /// Small tables need no finer outline than this.
 const FEW_ROWS: f64 = 4000.0;
+/// How far into a stretch to look for rows that its ends gave no hint of.
+const STEP: u64 = 2 * FEW_ROWS as u64;
 
 type Key = Vec<Value>;
 
@@ -27,6 +29,8 @@ struct Stretch {
     tail: Vec<Key>,
     rows: f64,
     can_halve: bool,
+    /// Whether `rows` is only a guess that says "few", and so may hide a dense cluster.
+    seems_small: bool,
 }
 
 struct Prober<'a> {
@@ -49,10 +53,18 @@ pub(in crate::source) fn outline(session: &mut dyn Session, sql: &Sql, fields: &
         // Finer for larger tables, which get more portions.
         let enough = (total / 128.0).clamp(FEW_ROWS, 1e6);
         let open = stretches.iter().enumerate().filter(|(_, stretch)| stretch.can_halve && stretch.rows > enough);
-        let Some((place, heaviest)) = open.max_by(|a, b| a.1.rows.total_cmp(&b.1.rows)) else { break };
-        match prober.halve(heaviest)? {
-            Some(halves) => drop(stretches.splice(place..=place, halves)),
-            None => stretches[place].can_halve = false,
+        if let Some((place, heaviest)) = open.max_by(|a, b| a.1.rows.total_cmp(&b.1.rows)) {
+            match prober.halve(heaviest)? {
+                Some(halves) => drop(stretches.splice(place..=place, halves)),
+                None => stretches[place].can_halve = false,
+            }
+        } else if let Some(place) = stretches.iter().position(|stretch| stretch.seems_small) {
+            match prober.step_into(&stretches[place])? {
+                Some(pieces) => drop(stretches.splice(place..=place, pieces)),
+                None => stretches[place].seems_small = false,
+            }
+        } else {
+            break;
         }
     }
     let marks = stretches.into_iter().map(|mut stretch| (stretch.head.swap_remove(0), stretch.rows));
@@ -91,15 +103,31 @@ impl Prober<'_> {
         Ok(None)
     }
 
+    /// Cuts a stretch after [`STEP`] rows if it has that many, whatever its ends suggest.
+    fn step_into(&mut self, whole: &Stretch) -> Result<Option<[Stretch; 2]>> {
+        let up_to = |end| Selection::between(self.fields, Some(Cut::before(0, &whole.head[0])), Some(end));
+        let inside = up_to(Cut::after(1, &whole.tail[0]));
+        let onwards = Listing::new(self.fields, &inside, Arrangement::Ascending).offset(STEP).limit(RUN as u64);
+        let head = self.session.fetch(&self.sql.list(&onwards)?)?;
+        let Some(upper_first) = head.first() else { return Ok(None) };
+        let tail = self.run(&up_to(Cut::before(1, upper_first)), Arrangement::Descending)?;
+        Ok((!tail.is_empty()).then(|| {
+            let counted =
+                Stretch { head: whole.head.clone(), tail, rows: STEP as f64, can_halve: false, seems_small: false };
+            [counted, self.stretch(head, whole.tail.clone())]
+        }))
+    }
+
     fn stretch(&self, head: Vec<Key>, tail: Vec<Key>) -> Stretch {
         let (first, last) = (&head[0], &tail[0]);
         if let Some(place) = head.iter().position(|key| key == last) {
-            return Stretch { rows: place as f64 + 1.0, can_halve: false, head, tail };
+            return Stretch { rows: place as f64 + 1.0, can_halve: false, seems_small: false, head, tail };
         }
         // The denser end counts, so that the edge of a cluster is looked at more closely.
         let spacing = self.distance(first, &head[head.len() - 1]).min(self.distance(&tail[tail.len() - 1], last));
         let rows = (self.distance(first, last) / spacing * (RUN - 1) as f64).max(RUN as f64).min(1e15);
-        Stretch { head, tail, rows, can_halve: true }
+        let is_narrow = matches!((&first[..], &last[..]), ([Value::Int(a)], [Value::Int(b)]) if a.abs_diff(*b) < STEP);
+        Stretch { head, tail, rows, can_halve: true, seems_small: rows <= FEW_ROWS && !is_narrow }
     }
 
     /// Each further column counts far less than the one before it.
