@@ -8,22 +8,29 @@ use crate::source::{Arrangement, Listing, Outline, Read};
 /// By the key where that follows the rows' places in the file, and otherwise by rowid.
 pub(super) fn outline(session: &mut dyn Session, sql: &Sql) -> Result<Option<Outline>> {
     let key = &sql.relation.key;
-    let key_is_indexed = !key.is_empty() && is_indexed(session, sql)?;
+    let indexed = indexed_start(session, sql)?;
     let Some(address) = &sql.relation.address else {
-        return key_is_indexed.then(|| probe::outline(session, sql, key)).transpose();
+        return (!indexed.is_empty()).then(|| probe::outline(session, sql, indexed)).transpose();
     };
     let by_rowid = probe::outline(session, sql, std::slice::from_ref(&address.name))?;
-    if !key_is_indexed || key.iter().any(|name| sql.relation.field(name).is_ok_and(|field| field.nullable)) {
+    let is_nullable = |name: &String| sql.relation.field(name).is_ok_and(|field| field.nullable);
+    if key.is_empty() || indexed != key || key.iter().any(is_nullable) {
         return Ok(Some(by_rowid));
     }
     Ok(Some(by_key(session, sql, &by_rowid)?.unwrap_or(by_rowid)))
 }
 
-fn is_indexed(session: &mut dyn Session, sql: &Sql) -> Result<bool> {
-    let sorted =
-        sql.read(&Read { order: &sql.relation.key, ..Read::new(&sql.relation.fields, &Selection::EVERYTHING) })?;
-    let steps = session.fetch(&format!("EXPLAIN QUERY PLAN {sorted}"))?;
-    Ok(!steps.concat().iter().any(|step| step.to_string().contains("TEMP B-TREE")))
+/// As many of the key's first columns as an index has in order. That is not all of `(a DESC, b)`.
+fn indexed_start<'a>(session: &mut dyn Session, sql: &'a Sql) -> Result<&'a [String]> {
+    for length in (1..=sql.relation.key.len()).rev() {
+        let order = &sql.relation.key[..length];
+        let sorted = sql.read(&Read { order, ..Read::new(&sql.relation.fields, &Selection::EVERYTHING) })?;
+        let steps = session.fetch(&format!("EXPLAIN QUERY PLAN {sorted}"))?;
+        if !steps.concat().iter().any(|step| step.to_string().contains("TEMP B-TREE")) {
+            return Ok(order);
+        }
+    }
+    Ok(&[])
 }
 
 /// The same marks as values of the key, unless reading in its order would jump about the file.
