@@ -1,0 +1,63 @@
+//! The hard tables of `tests/cases`, whose README explains their header lines.
+
+use std::fs;
+
+use crate::harness::*;
+
+/// The kinds of split that exist, with their options. A case's line that asks for another is passed over.
+const BUILT: &[(&str, &[&str])] = &[("default", &[]), ("rows", &["limit"])];
+
+fn is_built(split: &str) -> bool {
+    let (kind, options) = split.split_once(':').unwrap_or((split, ""));
+    let keys = options.split(',').filter_map(|option| Some(option.split_once('=')?.0));
+    BUILT.iter().any(|(built, known)| *built == kind && keys.clone().all(|key| known.contains(&key)))
+}
+
+fn headers<'a>(case: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
+    case.lines().filter_map(move |line| line.strip_prefix("-- ")?.strip_prefix(name)?.strip_prefix(": "))
+}
+
+fn assert_values(case: &str, folder: &Folder) {
+    for line in headers(case, "value") {
+        let [n, column, json] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("bad line {line:?}") };
+        let index = folder.numbers().iter().position(|found| found.to_string() == n).unwrap();
+        let expected: Option<String> = serde_json::from_str(json).unwrap();
+        assert_eq!(folder.column(column)[index], expected, "{line} in {:?}", folder.path());
+    }
+}
+
+fn check_cases(engine: &str, sandbox: impl Fn(&str) -> Sandbox) {
+    let (mut sandboxes, mut folders) = (Vec::new(), Vec::new());
+    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap().map(Result::unwrap) {
+        let name = file.file_name().into_string().unwrap();
+        if !name.starts_with(engine) {
+            continue;
+        }
+        let case = fs::read_to_string(file.path()).unwrap();
+        let sandbox = sandbox(&case);
+        let numbers = sandbox.source.numbers("SELECT n FROM t");
+        assert_eq!(headers(&case, "rows").collect::<Vec<_>>(), [numbers.len().to_string()], "{name}");
+
+        for (index, split) in headers(&case, "split").enumerate().filter(|(_, split)| is_built(split)) {
+            let split = if split == "default" { String::new() } else { format!("--split {split}") };
+            for format in FORMATS {
+                let to = format!("{name}-{index}-{format}");
+                sandbox.run_into(&to, &format!("--format {format} {split}")).succeeds();
+                let folder = sandbox.folder(&to);
+                folder.assert_holds(numbers.clone());
+                if format == "csv" {
+                    assert_values(&case, &folder);
+                }
+                folders.push(folder);
+            }
+        }
+        sandboxes.push(sandbox);
+    }
+    assert!(!folders.is_empty(), "no case was run");
+    assert_peers_read(&folders);
+}
+
+#[test]
+fn hard_sqlite_tables_come_out_whole_under_every_split_in_every_format() {
+    check_cases("sqlite", Sandbox::new);
+}

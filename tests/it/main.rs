@@ -1,0 +1,30 @@
+//! Tests of the real binary, from the outside.
+//!
+//! `cargo test` runs those that need nothing else. `tests/run` adds those that kill the binary at
+//! named points (the `test-hooks` feature) and those that read its output with other programs.
+
+mod harness;
+
+mod bad_input;
+mod cases;
+#[cfg(feature = "test-hooks")]
+mod changed_source;
+mod commands;
+#[cfg(feature = "test-hooks")]
+mod crashes;
+mod failures;
+mod formats;
+mod job_files;
+mod keys;
+#[cfg(target_os = "linux")]
+mod memory;
+mod misfits;
+mod packages;
+mod random_kills;
+mod reruns;
+mod signals;
+mod snapshot;
+mod sources;
+mod splits;
+mod state;
+mod types;
