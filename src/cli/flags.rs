@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use apportion::job::{Compression, Count, Format, OnMisfit, Size, Tuning, comma_list};
+use apportion::job::{Compression, Count, Day, Format, OnMisfit, Size, Tuning, comma_list};
 use apportion::{Error, Job, Result};
 use clap::Args;
 
@@ -14,9 +14,19 @@ pub struct JobFlags {
     #[command(flatten, next_help_heading = "What to read")]
     input: InputFlags,
 
-    /// How to cut the source, such as rows:limit=1000000; by default, even ranges of its key
-    #[arg(long, value_name = "KIND:KEY=VALUE,...", help_heading = "Portions")]
+    /// How to cut the source; several multiply [default: even ranges of its key]
+    ///   rows:limit=N[,field=F]
+    ///   size:limit=100MB[,field=F]
+    ///   time:field=F,unit=day|week|month|quarter|year[,step=N][,WINDOW]
+    ///   fiscal:field=F,variant=K4[,unit=period|year][,variants=FILE][,step=N][,WINDOW]
+    ///   csv:file=PATH[,field=F][,rest=true]
+    /// WINDOW is start=N,end=N (units before today) or from=DATE,to=DATE, and rest=true for all other rows
+    #[arg(long, value_name = "KIND:KEY=VALUE,...", help_heading = "Portions", verbatim_doc_comment)]
     split: Vec<String>,
+
+    /// The date that relative windows count from
+    #[arg(long, value_name = "DATE", help_heading = "Portions", value_parser = parse::<Day>)]
+    today: Option<Day>,
 
     #[command(flatten, next_help_heading = "Output")]
     target: TargetFlags,
@@ -50,6 +60,9 @@ struct InputFlags {
     /// Columns that tell every row apart, where the source does not say
     #[arg(long, value_name = "A,B")]
     key: Option<String>,
+    /// F=v, F=a..b, F>v, F>=v, F<v, F<=v, F~pattern, or the exclusions F!=v, F!=a..b, F!~pattern
+    #[arg(long, value_name = "CONDITION")]
+    select: Vec<String>,
     /// A condition in the source's own SQL
     #[arg(long = "where", value_name = "SQL")]
     condition: Option<String>,
@@ -149,6 +162,7 @@ impl JobFlags {
         }
         self.target.apply(&mut job)?;
         job.run.update(&self.tuning.tuning());
+        set(&mut job.today, &self.today);
         set(&mut job.run.state, &self.state);
         Ok(job)
     }
@@ -160,6 +174,9 @@ impl InputFlags {
         if self.table.is_some() || self.query.is_some() || self.query_file.is_some() {
             (source.table, source.query, source.query_file) =
                 (self.table.clone(), self.query.clone(), self.query_file.clone());
+        }
+        if !self.select.is_empty() {
+            source.select = self.select.iter().map(|select| select.parse()).collect::<Result<_>>()?;
         }
         set(&mut source.condition, &self.condition);
         set_list(&mut source.columns, &self.columns)?;

@@ -4,11 +4,19 @@ use chrono::{Datelike, NaiveDate};
 
 pub(crate) const MICROS_PER_DAY: i64 = 86_400_000_000;
 
+/// chrono's general dates cost several times as much, which shows in a table of dates.
+#[inline]
 pub(super) fn parse_date(text: &[u8]) -> Option<i32> {
+    const DAYS_BEFORE_MONTH: [u32; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
+    const DAYS_BEFORE_1970: i32 = 719_162;
     let &[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = text else { return None };
-    let year = pair(y1, y2)? * 100 + pair(y3, y4)?;
-    let date = NaiveDate::from_ymd_opt(year as i32, pair(m1, m2)?, pair(d1, d2)?)?;
-    (year > 0).then(|| date.to_epoch_days())
+    let (century, year_in_century, month, day) = (pair(y1, y2)?, pair(y3, y4)?, pair(m1, m2)?, pair(d1, d2)?);
+    let is_leap = (if year_in_century == 0 { century } else { year_in_century }).is_multiple_of(4);
+    let days_through = |month: u32| Some(DAYS_BEFORE_MONTH.get(month as usize)? + u32::from(is_leap & (month >= 2)));
+    let (years, ordinal) =
+        ((century * 100 + year_in_century).checked_sub(1)?, days_through(month.checked_sub(1)?)? + day.checked_sub(1)?);
+    (ordinal < days_through(month)?)
+        .then(|| (years * 365 + years / 4 - years / 100 + years / 400 + ordinal) as i32 - DAYS_BEFORE_1970)
 }
 
 /// `HH:MM`, `HH:MM:SS` or `HH:MM:SS.ffffff`.
@@ -89,4 +97,20 @@ pub(super) fn write_timestamp(micros: i64, out: &mut Vec<u8>) {
     write_date(micros.div_euclid(MICROS_PER_DAY) as i32, out);
     out.push(b' ');
     write_time(micros.rem_euclid(MICROS_PER_DAY), out);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dates_are_those_of_the_calendar() {
+        for year in [0, 1, 4, 100, 1600, 1900, 1969, 1970, 2000, 2023, 2024, 9999] {
+            for (month, day) in (0..=13).flat_map(|month| (0..=32).map(move |day| (month, day))) {
+                let expected =
+                    NaiveDate::from_ymd_opt(year, month, day).filter(|_| year > 0).map(|date| date.to_epoch_days());
+                assert_eq!(parse_date(format!("{year:04}-{month:02}-{day:02}").as_bytes()), expected);
+            }
+        }
+    }
 }

@@ -56,6 +56,17 @@ impl<'a> Cell<'a> {
         }
     }
 
+    /// The same cell if it is a number, which borrows nothing.
+    pub(crate) fn detached(self) -> Option<Cell<'static>> {
+        Some(match self {
+            Self::Int(n) => Cell::Int(n),
+            Self::Float32(n) => Cell::Float32(n),
+            Self::Float64(n) => Cell::Float64(n),
+            Self::Decimal(digits, scale) => Cell::Decimal(digits, scale),
+            _ => return None,
+        })
+    }
+
     fn keeps_digits_of(self, text: &[u8]) -> bool {
         let significant = |number: &[u8]| -> String {
             let mantissa = number.iter().take_while(|byte| !b"eE".contains(byte));

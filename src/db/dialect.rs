@@ -15,6 +15,12 @@ pub(crate) trait Dialect: Send + Sync {
         self.quote(&field.name)
     }
 
+    /// An expression that compares with the value just as [`compared`](Self::compared) does, but may
+    /// be cheaper where no index is wanted.
+    fn searched(&self, field: &Field, _value: &Value) -> String {
+        self.compared(field)
+    }
+
     /// A test that the field's text matches a pattern, with letter case counting.
     fn matches(&self, field: &Field, pattern: &[PatternPart]) -> String;
 

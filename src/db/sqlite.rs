@@ -29,6 +29,13 @@ impl Dialect for Sqlite {
         }
     }
 
+    fn searched(&self, field: &Field, value: &Value) -> String {
+        // Before each comparison with a DATE column, SQLite tries to read both sides as numbers. A
+        // plus sign stops that, and changes nothing if the value is no number anyway.
+        let is_date = matches!(value, Value::Text(text) if text.len() >= 10 && text.matches('-').count() == 2 && text.starts_with(|char: char| char.is_ascii_digit()));
+        format!("{}{}", if is_date { "+" } else { "" }, self.compared(field))
+    }
+
     fn matches(&self, field: &Field, pattern: &[PatternPart]) -> String {
         let glob = pattern.iter().map(|part| match part {
             PatternPart::AnyText => "*".to_owned(),

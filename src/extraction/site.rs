@@ -10,6 +10,7 @@ use crate::model::Plan;
 use crate::sink::Sink;
 use crate::sink::files::Files;
 use crate::sink::files::folder::{self, Made};
+use crate::split;
 use crate::state::{Lock, State};
 
 /// The fields drop in this order: the state closes, the lock goes, then any folder left empty.
@@ -38,6 +39,7 @@ impl Site {
         match &state {
             Some(state) if state.is_planned()? && !restart => {
                 job.check_same_as(&state.job()?)?;
+                state.plan()?.iter().try_for_each(split::check_files)?;
                 folder::take(out, &state_path)?;
             }
             Some(_) => is_outdated = true,

@@ -9,7 +9,8 @@ use crate::error::{Error, IoContext, Result};
 impl Job {
     /// Reads a job file. Its paths are relative to its folder.
     pub fn load(path: &Path) -> Result<Self> {
-        let mut job = Self::from_toml(&read_text(path)?).map_err(|error| error.within(path.display()))?;
+        let mut job = Self::from_toml(&read_text(path, None, "save it as UTF-8")?)
+            .map_err(|error| error.within(path.display()))?;
         let folder = path.parent().unwrap_or(Path::new(""));
         job.map_paths(&mut |own| Ok(folder.join(own)))?;
         Ok(job)
@@ -30,7 +31,7 @@ impl Job {
     pub(crate) fn from_toml(text: &str) -> Result<Self> {
         toml::from_str(text).map_err(|error| {
             // The parser's own display quotes the line, which may hold a password.
-            let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+            let line = error.span().map_or(1, |span| line_at(text, span.start));
             explain(error.message()).within(format!("line {line}"))
         })
     }
@@ -50,12 +51,27 @@ fn explain(message: &str) -> Error {
     }
 }
 
-/// Reads UTF-8, or whatever a byte-order mark announces.
-pub(super) fn read_text(path: &Path) -> Result<String> {
+/// Reads what a byte-order mark announces, or else the named encoding, or else UTF-8.
+pub(crate) fn read_text(path: &Path, encoding: Option<&str>, cure: &str) -> Result<String> {
+    let label = encoding.unwrap_or("utf-8");
+    let encoding = encoding_rs::Encoding::for_label(label.as_bytes()).ok_or_else(|| {
+        Error::usage(format!("there is no encoding {label:?}")).help("give one such as windows-1252 or shift_jis")
+    })?;
     let bytes = fs::read(path)
         .map_err(|error| Error::usage(format!("cannot read {}: {error}", path.display())).help("check the path"))?;
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(Error::usage(format!("{} is not UTF-8 text", path.display())).help("save it as UTF-8")),
+    let (text, encoding, is_broken) = encoding.decode(&bytes);
+    match text.find(|char| char == '\0' || is_broken && char == char::REPLACEMENT_CHARACTER) {
+        None => Ok(text.into_owned()),
+        Some(at) => Err(Error::usage(format!(
+            "{}, line {}: this is not {} text",
+            path.display(),
+            line_at(&text, at),
+            encoding.name()
+        ))
+        .help(cure)),
     }
+}
+
+fn line_at(text: &str, at: usize) -> usize {
+    text[..at].matches('\n').count() + 1
 }

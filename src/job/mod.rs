@@ -1,8 +1,10 @@
 //! What the user asked for. Flags, job files and library calls all give a [`Job`].
 
+mod date;
 mod difference;
 mod file;
 mod options;
+mod select;
 mod split;
 mod target;
 mod units;
@@ -11,8 +13,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub use date::Day;
+pub(crate) use date::Reading;
+pub(crate) use file::read_text;
 pub use options::comma_list;
-pub use split::Split;
+pub use select::{Operator, Select, Sign};
+pub use split::{DateOrder, DecimalMark, FiscalUnit, Periods, Split, TimeUnit, ValueList, Window};
 pub use target::{Compression, Format, OnMisfit, Target};
 pub use units::{Count, Size};
 
@@ -26,6 +32,8 @@ pub(crate) const STATE_FILE: &str = "_apportion.db";
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Job {
+    /// The date that relative windows count from; by default, the day of planning.
+    pub today: Option<Day>,
     /// What to read.
     pub source: Input,
     /// How to cut it. With none, the default split is used.
@@ -57,6 +65,9 @@ pub struct Input {
     /// Columns that tell every row apart, where the source does not say.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub key: Vec<String>,
+    /// Conditions on fields.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub select: Vec<Select>,
     /// A condition in the source's own SQL.
     #[serde(rename = "where")]
     pub condition: Option<String>,
@@ -107,7 +118,7 @@ impl Job {
         job.map_paths(&mut absolute)?;
         job.run.state.take_if(|state| *state == Path::new(&job.target.to).join(STATE_FILE));
         if let Some(path) = job.source.query_file.take() {
-            job.source.query = Some(file::read_text(&path)?);
+            job.source.query = Some(read_text(&path, None, "save it as UTF-8")?);
         }
         Ok(job)
     }
@@ -118,7 +129,8 @@ impl Job {
                 *place = map(Path::new(place))?.to_string_lossy().into_owned();
             }
         }
-        for path in [&mut self.source.query_file, &mut self.run.state].into_iter().flatten() {
+        let files = self.splits.iter_mut().map(Split::file_mut);
+        for path in files.chain([self.source.query_file.as_mut(), self.run.state.as_mut()]).flatten() {
             *path = map(path)?;
         }
         Ok(())

@@ -25,6 +25,20 @@ impl TryFrom<toml::Value> for Scalar {
     }
 }
 
+/// Lets serde read a type through its `FromStr`.
+macro_rules! from_scalar {
+    ($($parsed:ty),*) => {$(
+        impl TryFrom<Scalar> for $parsed {
+            type Error = String;
+
+            fn try_from(scalar: Scalar) -> std::result::Result<Self, String> {
+                scalar.0.parse().map_err(|error: Error| error.in_one_line())
+            }
+        }
+    )*};
+}
+pub(super) use from_scalar;
+
 #[derive(Deserialize)]
 #[serde(try_from = "BTreeMap<String, toml::Value>")]
 pub(super) struct Options {
@@ -99,6 +113,20 @@ impl Options {
 
     pub fn parsed<T: FromStr<Err = Error>>(&mut self, key: &'static str) -> Result<Option<T>> {
         self.text(key)?.map(|text| text.parse().map_err(|error: Error| error.within(key))).transpose()
+    }
+
+    pub fn choice<T: Copy>(&mut self, key: &'static str, choices: &[(&str, T)]) -> Result<Option<T>> {
+        let Some(text) = self.text(key)? else { return Ok(None) };
+        match choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim())) {
+            Some((_, choice)) => Ok(Some(*choice)),
+            None => {
+                Err(Error::unknown(format!("{key} can't be {text:?}"), &text, choices.iter().map(|(name, _)| *name)))
+            }
+        }
+    }
+
+    pub fn switch(&mut self, key: &'static str) -> Result<bool> {
+        Ok(self.choice(key, &[("true", true), ("false", false)])?.unwrap_or(false))
     }
 
     /// Refuses whatever nobody asked for.

@@ -1,11 +1,12 @@
-//! The splits that a job can ask for.
+//! The splits that a job can ask for. The fields are the keys of `--split` and of `[[split]]`.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::Count;
 use super::options::Options;
+use super::{Count, Size, is_default};
 use crate::error::{Error, Result};
 
 /// A rule that cuts the source into portions. It parses from the text of `--split`.
@@ -14,22 +15,203 @@ use crate::error::{Error, Result};
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum Split {
-    /// Portions of `limit` rows.
-    Rows { limit: Count },
+    /// Portions of `limit` rows, or of whole values of `field` that fit it.
+    Rows { limit: Count, field: Option<String> },
+    /// The same, with the rows that make a file of `limit` bytes.
+    Size { limit: Size, field: Option<String> },
+    /// A portion for each calendar unit.
+    Time {
+        unit: TimeUnit,
+        #[serde(flatten)]
+        periods: Periods,
+    },
+    /// A portion for each fiscal period or year.
+    Fiscal {
+        unit: FiscalUnit,
+        variant: String,
+        /// An export of SAP table T009B.
+        variants: Option<PathBuf>,
+        encoding: Option<String>,
+        #[serde(flatten)]
+        periods: Periods,
+    },
+    /// A portion for each row of a file.
+    Csv(ValueList),
+}
+
+/// What the `time` and `fiscal` splits share.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Periods {
+    /// The field that holds the date or period.
+    pub field: String,
+    /// Units in a portion.
+    pub step: Count,
+    /// The only units to extract.
+    #[serde(flatten)]
+    pub window: Option<Window>,
+    /// Whether the rows outside the window get a portion too.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rest: bool,
+    /// Where the day of a zoned timestamp begins.
+    pub zone: Option<String>,
+    /// How the field spells a date, where its values can't say.
+    pub format: Option<String>,
+}
+
+/// Some units, both ends included.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+#[allow(missing_docs)]
+pub enum Window {
+    /// Counted back from today's unit.
+    Relative {
+        start: i32,
+        end: i32,
+    },
+    Absolute {
+        from: String,
+        to: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum TimeUnit {
+    Day,
+    /// Monday to Sunday.
+    Week,
+    Month,
+    Quarter,
+    Year,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum FiscalUnit {
+    Period,
+    Year,
+}
+
+/// A spreadsheet of values.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ValueList {
+    /// Its header names fields of the source.
+    pub file: PathBuf,
+    /// The only column that counts.
+    pub field: Option<String>,
+    /// Whether the unlisted rows get a portion too.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rest: bool,
+    /// The file's encoding, if it is not UTF-8 and has no byte-order mark.
+    pub encoding: Option<String>,
+    /// How to read `01/02/2024`.
+    pub dates: Option<DateOrder>,
+    /// How to read `1,234` and `1.234`.
+    pub decimal: Option<DecimalMark>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum DateOrder {
+    Dmy,
+    Mdy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum DecimalMark {
+    Point,
+    Comma,
 }
 
 impl Split {
+    const KINDS: [&str; 5] = ["rows", "size", "time", "fiscal", "csv"];
+
     fn from_options(mut options: Options) -> Result<Self> {
         let kind = options.text("kind")?.unwrap_or_default().to_lowercase();
+        if !Self::KINDS.contains(&kind.as_str()) {
+            return Err(Error::unknown(format!("there is no split {kind:?}"), &kind, Self::KINDS));
+        }
         let owner = format!("the {kind} split");
-        let missing = |key: &str| Error::usage(format!("{owner} needs {key}")).help(format!("add {key}=..."));
-        // Built apart from reading the options, so that a misspelt key is named before a missing one.
-        let split = match kind.as_str() {
-            "rows" => options.parsed("limit")?.ok_or_else(|| missing("limit")).map(|limit| Self::Rows { limit }),
-            _ => return Err(Error::unknown(format!("there is no split {kind:?}"), &kind, ["rows"])),
-        };
+        let split = Self::of_kind(&kind, &mut options).map_err(|error| error.within(&owner))?;
+        // A misspelt key is named before the key that is then missing.
         options.finish(&owner)?;
-        split
+        split.map_err(|key| Error::usage(format!("{owner} needs {key}")).help(format!("add {key}=...")))
+    }
+
+    /// Reads every option of the kind. The inner error is a key that is needed and not given.
+    fn of_kind(kind: &str, options: &mut Options) -> Result<std::result::Result<Self, &'static str>> {
+        use TimeUnit::*;
+        let field = options.text("field")?;
+        Ok(match kind {
+            "rows" => options.parsed("limit")?.ok_or("limit").map(|limit| Self::Rows { limit, field }),
+            "size" => options.parsed("limit")?.ok_or("limit").map(|limit| Self::Size { limit, field }),
+            "time" => {
+                let units = [("day", Day), ("week", Week), ("month", Month), ("quarter", Quarter), ("year", Year)];
+                let unit = options.choice("unit", &units)?;
+                Periods::read(field, options)?.and_then(|periods| Ok(Self::Time { unit: unit.ok_or("unit")?, periods }))
+            }
+            "fiscal" => {
+                let unit = options.choice("unit", &[("period", FiscalUnit::Period), ("year", FiscalUnit::Year)])?;
+                let (variant, variants) = (options.text("variant")?, options.text("variants")?.map(PathBuf::from));
+                let (unit, encoding) = (unit.unwrap_or(FiscalUnit::Period), options.text("encoding")?);
+                Periods::read(field, options)?.and_then(|periods| {
+                    Ok(Self::Fiscal {
+                        unit,
+                        variant: variant.ok_or("variant")?.to_uppercase(),
+                        variants,
+                        encoding,
+                        periods,
+                    })
+                })
+            }
+            _ => {
+                let (file, rest, encoding) =
+                    (options.text("file")?, options.switch("rest")?, options.text("encoding")?);
+                let dates = options.choice("dates", &[("dmy", DateOrder::Dmy), ("mdy", DateOrder::Mdy)])?;
+                let decimal =
+                    options.choice("decimal", &[("point", DecimalMark::Point), ("comma", DecimalMark::Comma)])?;
+                file.ok_or("file")
+                    .map(|file| Self::Csv(ValueList { file: file.into(), field, rest, encoding, dates, decimal }))
+            }
+        })
+    }
+
+    /// The file that planning reads.
+    pub(super) fn file_mut(&mut self) -> Option<&mut PathBuf> {
+        match self {
+            Self::Fiscal { variants, .. } => variants.as_mut(),
+            Self::Csv(list) => Some(&mut list.file),
+            _ => None,
+        }
+    }
+}
+
+impl Periods {
+    fn read(field: Option<String>, options: &mut Options) -> Result<std::result::Result<Self, &'static str>> {
+        let mut shift = |key| -> Result<Option<i32>> {
+            let not_whole = |text: &str| {
+                Error::usage(format!("{key}={text} is not a number of units")).help("use from= and to= for dates")
+            };
+            options.text(key)?.map(|text| text.parse().map_err(|_| not_whole(&text))).transpose()
+        };
+        let window = match (shift("start")?, shift("end")?, options.text("from")?, options.text("to")?) {
+            (None, None, None, None) => Ok(None),
+            (Some(start), end, None, None) => Ok(Some(Window::Relative { start, end: end.unwrap_or(0) })),
+            (None, None, Some(from), Some(to)) => Ok(Some(Window::Absolute { from, to })),
+            (None, Some(_), None, None) => Err("start"),
+            (None, None, from, _) => Err(if from.is_some() { "to" } else { "from" }),
+            _ => return Err(Error::usage("it has two windows").help("give either start and end, or from and to")),
+        };
+        let (step, rest) = (options.parsed("step")?.unwrap_or(Count(1)), options.switch("rest")?);
+        let (zone, format) = (options.text("zone")?, options.text("format")?);
+        Ok(window.and_then(|window| Ok(Self { field: field.ok_or("field")?, step, window, rest, zone, format })))
     }
 }
 

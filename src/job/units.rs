@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::options::Scalar;
+use super::options::{Scalar, from_scalar};
 use crate::error::{Error, Result};
 
 /// A number of bytes, such as `256MB` (10^6 each) or `64MiB` (2^20 each).
@@ -17,6 +17,8 @@ pub struct Size(pub u64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "Scalar")]
 pub struct Count(pub u64);
+
+from_scalar!(Size, Count);
 
 const UNITS: [(&str, u64); 9] = [
     ("TB", 1_000_000_000_000),
@@ -70,22 +72,6 @@ impl FromStr for Count {
                     .help("write a whole number above 0, such as 900000"))
             }
         }
-    }
-}
-
-impl TryFrom<Scalar> for Size {
-    type Error = String;
-
-    fn try_from(scalar: Scalar) -> std::result::Result<Self, String> {
-        scalar.0.parse().map_err(|error: Error| error.in_one_line())
-    }
-}
-
-impl TryFrom<Scalar> for Count {
-    type Error = String;
-
-    fn try_from(scalar: Scalar) -> std::result::Result<Self, String> {
-        scalar.0.parse().map_err(|error: Error| error.in_one_line())
     }
 }
 

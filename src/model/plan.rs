@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Column, Relation, Selection};
@@ -21,6 +23,8 @@ pub(crate) struct Plan {
     pub estimated_rows: Option<u64>,
     /// The width of a row in memory, from a sample.
     pub row_bytes: u64,
+    /// The files that the splits were read from, each with a hash of its bytes.
+    pub files: Vec<(PathBuf, u64)>,
     /// What every summary of the job repeats, such as that a window leaves rows out.
     pub notes: Vec<String>,
 }

@@ -20,6 +20,12 @@ pub(crate) struct Portion {
     pub estimated_rows: Option<u64>,
 }
 
+impl AsRef<[Slice]> for Portion {
+    fn as_ref(&self) -> &[Slice] {
+        &self.slices
+    }
+}
+
 /// One piece of a portion's output.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Package {

@@ -55,6 +55,10 @@ impl ColumnType {
             .then_some(Self::Decimal(precision as u8, scale as u8))
     }
 
+    pub(crate) fn is_integer(self) -> bool {
+        matches!(self, Self::Int16 | Self::Int32 | Self::Int64 | Self::UInt64)
+    }
+
     /// The decimal type that a declaration such as `NUMERIC(15, 2)` or `DECIMAL(9)` names.
     pub(crate) fn declared_decimal(declaration: &str) -> Option<Self> {
         let digits = declaration.split_once('(')?.1.split_once(')')?.0;

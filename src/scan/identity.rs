@@ -4,7 +4,7 @@ use super::Scan;
 use crate::columnar::row_hashes;
 use crate::error::Result;
 use crate::job::OnMisfit;
-use crate::model::{Checksum, Column, Plan, Portion};
+use crate::model::{Checksum, Column, Plan, Slice};
 use crate::source::Reader;
 
 /// The columns that say which row is which: the key as the source has it, or else the whole row.
@@ -29,7 +29,7 @@ pub(crate) type Tally = (u64, Checksum);
 
 impl Scan {
     /// Reads the portions only to sum them up.
-    pub fn tally(&self, reader: &mut dyn Reader, portions: &[Portion]) -> Result<Vec<Tally>> {
+    pub fn tally(&self, reader: &mut dyn Reader, portions: &[impl AsRef<[Slice]>]) -> Result<Vec<Tally>> {
         let mut tallies = vec![Tally::default(); portions.len()];
         let all_columns: Vec<usize> = (0..self.columns.len()).collect();
         Self { order: Vec::new(), ..self.clone() }.run(reader, portions, &mut |routed| {

@@ -12,7 +12,7 @@ pub(crate) use identity::{Tally, identity_columns};
 
 use crate::columnar::{Batch, Collector, Misfit};
 use crate::error::Result;
-use crate::model::{Column, ColumnType, Field, Plan, Portion, Routing, Selection, Slice};
+use crate::model::{Column, ColumnType, Field, Plan, Routing, Selection, Slice};
 use crate::source::{Read, Reader};
 
 /// What to read of each portion.
@@ -50,10 +50,10 @@ impl Scan {
     pub fn run(
         &self,
         reader: &mut dyn Reader,
-        portions: &[Portion],
+        portions: &[impl AsRef<[Slice]>],
         each: &mut dyn FnMut(Routed) -> Result<()>,
     ) -> Result<()> {
-        let routing = Routing::new(&portions.iter().map(|portion| &portion.slices[..]).collect::<Vec<&[Slice]>>());
+        let routing = Routing::new(&portions.iter().map(AsRef::as_ref).collect::<Vec<&[Slice]>>());
         let tagged = !routing.taggings.is_empty();
         let mut columns = self.columns.clone();
         columns.extend(tagged.then(|| Column::of(Field::new("tag", ColumnType::Int64))));

@@ -52,6 +52,9 @@ pub trait Reader: Send {
     /// The number of rows in a selection.
     fn count(&mut self, filter: &Selection) -> Result<u64>;
 
+    /// For each tuple of the fields' values, a number that sorts and equals as the source has the tuples.
+    fn rank(&mut self, fields: &[String], tuples: &[Vec<Value>]) -> Result<Vec<u64>>;
+
     /// Whether the rows of a slice, one of `slots` like it, are found without reading the others.
     fn is_indexed(&mut self, slice: &Slice, slots: u64) -> Result<bool>;
 
@@ -130,6 +133,11 @@ pub enum Arrangement {
     Ascending,
     /// Every row's, in the reverse of the source's order.
     Descending,
+    /// Each value once, in the source's order, with its rows.
+    Distinct,
+    /// Of one field: values with their rows, in any order and perhaps repeated. The timestamps of one
+    /// day in UTC may be given as just the first and the last.
+    Tallied,
 }
 
 /// An estimate of how rows spread over some fields.

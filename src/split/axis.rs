@@ -47,8 +47,8 @@ impl Axis {
         (self.make)(slot)
     }
 
-    pub fn rows(&self, slot: usize) -> u64 {
-        self.rows[slot]
+    pub fn rows(&self) -> &[u64] {
+        &self.rows
     }
 }
 
@@ -84,6 +84,22 @@ impl Cuts {
     }
 }
 
-pub(super) fn tuple(values: &[Value]) -> String {
+/// Everything that some disjoint intervals leave over.
+pub(super) fn rest_of<'a>(taken: impl Iterator<Item = &'a Interval>) -> Vec<Interval> {
+    let mut taken: Vec<(&Cut, &Cut)> =
+        taken.filter_map(|interval| interval.from.as_ref().zip(interval.to.as_ref())).collect();
+    taken.sort_by_key(|(from, _)| from.rank);
+    let (mut rest, mut from) = (Vec::new(), None::<&Cut>);
+    for (start, end) in taken {
+        if from.is_none_or(|from| from.rank != start.rank) {
+            rest.push(Interval { from: from.cloned(), to: Some(start.clone()) });
+        }
+        from = Some(end);
+    }
+    rest.push(Interval { from: from.cloned(), to: None });
+    rest
+}
+
+fn tuple(values: &[Value]) -> String {
     values.iter().map(|value| shortened(&value.to_string(), 40)).collect::<Vec<_>>().join(", ")
 }

@@ -10,7 +10,7 @@ use crate::source::{Arrangement, Listing, Read};
 const SAMPLED_ROWS: u64 = 2000;
 const SAMPLE_BATCH_BYTES: usize = 1 << 20;
 
-/// Applies `--columns` and `--cast`, and gives a type to each field that has none.
+/// Applies `--columns` and `--cast`.
 pub(super) fn choose(planner: &mut Planner, job: &Job) -> Result<()> {
     let relation = planner.relation();
     let mut names = relation.find_all(&job.source.columns)?;
@@ -21,7 +21,7 @@ pub(super) fn choose(planner: &mut Planner, job: &Job) -> Result<()> {
     if let Some(name) = cast_names.iter().find(|name| !names.contains(name)) {
         return Err(Error::usage(format!("--cast names {name:?}, which is not written")).help("add it to --columns"));
     }
-    infer_types(planner)?;
+
     for name in names {
         let field = planner.relation().field(&name)?.clone();
         let cast =
@@ -47,7 +47,8 @@ fn keeps_stored_text(planner: &Planner, field: &Field, format: Format) -> bool {
         }
 }
 
-fn infer_types(planner: &mut Planner) -> Result<()> {
+/// Gives a type to each field that has none.
+pub(super) fn infer_types(planner: &mut Planner) -> Result<()> {
     let untyped = planner.relation().fields.iter().filter(|field| field.untyped);
     let names: Vec<String> = untyped.map(|field| field.name.clone()).collect();
     if names.is_empty() {

@@ -1,15 +1,24 @@
 //! The product of the splits.
 
-use super::axis::Axis;
+use super::axis::{Axis, Cuts};
 use crate::error::{Error, Result};
 use crate::model::Portion;
-use crate::model::words::number;
+use crate::model::words::{count, number};
 
 pub(super) const MOST_PORTIONS: u64 = 1_000_000;
 
 pub(super) fn too_many(what: impl std::fmt::Display) -> Error {
     Error::usage(format!("the plan would have over {} portions: {what}", number(MOST_PORTIONS)))
         .help("use larger portions, or fewer splits")
+}
+
+/// Ends the planning of a `rows` split as soon as it alone is too large.
+pub(super) fn check_cuts(cuts: &Cuts, limit: u64) -> Result<()> {
+    if (cuts.len() as u64) < MOST_PORTIONS {
+        Ok(())
+    } else {
+        Err(too_many(format!("{} in each is too few", count(limit, "row"))))
+    }
 }
 
 pub(super) fn check_size(axes: &[Axis]) -> Result<()> {
@@ -21,9 +30,32 @@ pub(super) fn check_size(axes: &[Axis]) -> Result<()> {
     Err(too_many(factors.join(" times ")))
 }
 
-/// The first axis is the outermost. Estimates take the splits to be independent.
-pub(super) fn product(axes: &[Axis], all_rows: Option<u64>) -> impl Iterator<Item = Portion> {
-    let total: usize = axes.iter().map(Axis::slots).product();
+/// The rows that an axis is taken to divide, of which others may have a part only.
+fn all_rows(axes: &[Axis]) -> f64 {
+    axes.iter().map(|axis| axis.rows().iter().sum::<u64>()).max().unwrap_or(0).max(1) as f64
+}
+
+/// Takes the splits to be independent.
+pub(super) fn estimated_rows(axes: &[Axis]) -> Option<u64> {
+    let all = all_rows(axes);
+    let share: f64 = axes.iter().map(|axis| axis.rows().iter().sum::<u64>() as f64 / all).product();
+    (!axes.is_empty()).then(|| (all * share).round() as u64)
+}
+
+/// Says so if one slot of a split has most of its work.
+pub(super) fn unevenness(axis: &Axis) -> Option<String> {
+    let (slot, most) = axis.rows().iter().enumerate().max_by_key(|(_, rows)| **rows)?;
+    let share = *most as f64 / axis.rows().iter().sum::<u64>() as f64;
+    let filled = axis.rows().iter().filter(|rows| **rows > 0).count();
+    (filled > 1 && (share > 0.8 || share > 0.1 && share * filled as f64 > 4.0 || share > 0.6 && filled > 3)).then(|| {
+        let label = axis.slot(slot).label;
+        format!("the split by {} is uneven: {label:?} has {:.0}% of the rows; a further --split rows:limit=N cuts it up", axis.title, share * 100.0)
+    })
+}
+
+/// The first axis is the outermost.
+pub(super) fn product(axes: &[Axis]) -> impl Iterator<Item = Portion> {
+    let (total, all) = (axes.iter().map(Axis::slots).product::<usize>(), all_rows(axes));
     (0..total).map(move |index| {
         let (mut slices, mut labels, mut names) = (Vec::new(), Vec::new(), Vec::new());
         let (mut stride, mut share) = (total, 1.0);
@@ -31,7 +63,7 @@ pub(super) fn product(axes: &[Axis], all_rows: Option<u64>) -> impl Iterator<Ite
             stride /= axis.slots();
             let place = index / stride % axis.slots();
             let slot = axis.slot(place);
-            share *= axis.rows(place) as f64 / all_rows.unwrap_or(0).max(1) as f64;
+            share *= axis.rows()[place] as f64 / all;
             names.extend(slot.names_files.then(|| slot.label.clone()));
             labels.push(slot.label);
             slices.push(slot.slice);
@@ -41,7 +73,7 @@ pub(super) fn product(axes: &[Axis], all_rows: Option<u64>) -> impl Iterator<Ite
             label: if labels.is_empty() { "all rows".to_owned() } else { labels.join(" / ") },
             name: names.join("-"),
             slices,
-            estimated_rows: all_rows.map(|rows| (rows as f64 * share).round() as u64),
+            estimated_rows: (!axes.is_empty()).then(|| (all * share).round() as u64),
         }
     })
 }

@@ -35,6 +35,6 @@ pub(super) fn plan(planner: &mut Planner) -> Result<Option<Axis>> {
         rows[cuts.len()] += mark_rows.round() as u64;
         passed += mark_rows;
     }
-    planner.plan.estimated_rows = Some(rows.iter().sum());
+
     Ok(Some(Axis::ranges("the default split", &outline.fields, cuts, rows)))
 }

@@ -1,24 +1,23 @@
 //! The `rows` split.
 
 use super::axis::{Axis, Cuts};
-use super::composite::{MOST_PORTIONS, too_many};
-use super::{Planner, followed_by_key};
+use super::composite::check_cuts;
+use super::{Planner, followed_by_key, packing};
 use crate::error::Result;
-use crate::model::words::{count, number};
+use crate::model::words::count;
 use crate::model::{Cut, Interval, Selection, Slice};
 use crate::source::{Arrangement, Listing};
 
 /// With fewer rows to a portion, reading every key is faster than one request for each portion.
 const LEAST_ROWS_TO_SKIP: u64 = 1000;
 
-pub(super) fn plan(planner: &mut Planner, limit: u64) -> Result<Option<Axis>> {
+pub(super) fn plan(planner: &mut Planner, limit: u64, field: Option<&str>) -> Result<Option<Axis>> {
+    if let Some(field) = field {
+        return packing::plan(planner, limit, field).map(Some);
+    }
     if planner.relation().key.is_empty() {
         planner.plan.package_rows = Some(planner.plan.package_rows.map_or(limit, |given| given.min(limit)));
-        planner.remarks.push(format!(
-            "{} has no key, so it is read in one go and its files roll at {}; --key COLUMNS would make each a portion",
-            planner.relation().title,
-            count(limit, "row")
-        ));
+        remark_on_rolling(planner, &count(limit, "row"));
         return Ok(None);
     }
     let fields = followed_by_key(planner.plan.order.clone(), planner.relation());
@@ -27,8 +26,13 @@ pub(super) fn plan(planner: &mut Planner, limit: u64) -> Result<Option<Axis>> {
     } else {
         by_counting(planner, &fields, limit)?
     };
-    planner.plan.estimated_rows = Some(rows.iter().sum());
+
     Ok(Some(Axis::ranges("rows", &fields, cuts, rows)))
+}
+
+pub(super) fn remark_on_rolling(planner: &mut Planner, limit: &str) {
+    let title = &planner.relation().title;
+    planner.remarks.push(format!("{title} has no key, so it is read in one go and its files roll at {limit}; --key COLUMNS would make each a portion"));
 }
 
 fn is_indexed(planner: &mut Planner, fields: &[String]) -> Result<bool> {
@@ -64,7 +68,7 @@ fn by_skipping(planner: &mut Planner, fields: &[String], limit: u64) -> Result<(
                 return Ok((cuts, rows));
             }
         }
-        check_size(&cuts, limit)?;
+        check_cuts(&cuts, limit)?;
     }
 }
 
@@ -77,15 +81,7 @@ fn by_counting(planner: &mut Planner, fields: &[String], limit: u64) -> Result<(
             rows.push(0);
         }
         rows[cuts.len()] += 1;
-        check_size(&cuts, limit)
+        check_cuts(&cuts, limit)
     })?;
     Ok((cuts, rows))
-}
-
-fn check_size(cuts: &Cuts, limit: u64) -> Result<()> {
-    if (cuts.len() as u64) < MOST_PORTIONS {
-        Ok(())
-    } else {
-        Err(too_many(format!("more than that by rows of {}", number(limit))))
-    }
 }

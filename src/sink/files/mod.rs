@@ -4,6 +4,7 @@ mod delimited;
 mod durable;
 mod encoder;
 pub(crate) mod folder;
+mod gauge;
 mod jsonl;
 mod manifest;
 mod names;
@@ -15,6 +16,7 @@ mod writer;
 use std::fs;
 use std::path::PathBuf;
 
+pub(crate) use self::gauge::Gauge;
 use self::names::{MANIFEST, SUCCESS};
 use super::{Records, Sink, Writer};
 use crate::error::{IoContext, Result};

@@ -54,6 +54,9 @@ impl Parquet {
                 if is_integer(field.data_type()) {
                     properties = properties.set_column_encoding(path.clone(), Encoding::DELTA_BINARY_PACKED);
                 }
+                if !statistics_pay(column) {
+                    properties = properties.set_column_statistics_enabled(path.clone(), EnabledStatistics::None);
+                }
                 properties = properties.set_column_dictionary_enabled(path, dictionary_pays(column));
             }
             // Without Arrow's own schema, readers see an ordinary decimal and not a 64-bit one.
@@ -91,6 +94,13 @@ impl Encoder for Parquet {
 /// Whether Parquet stores the type as 32- or 64-bit integers.
 fn is_integer(kind: &DataType) -> bool {
     kind.is_integer() || kind.is_temporal() || matches!(kind, DataType::Decimal64(..))
+}
+
+/// The least and greatest text are dear to track, and only help readers where the text is in order.
+fn statistics_pay(column: &ArrayRef) -> bool {
+    let view = View::new(column);
+    let text = |row| if let Cell::Text(text) | Cell::Bytes(text) = view.cell(row) { Some(text) } else { None };
+    view.joined().is_none() || (0..column.len().min(SAMPLED_ROWS)).filter_map(text).is_sorted()
 }
 
 /// A dictionary costs a hash for every value, so it must save a good deal of space.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub(super) use statement::Sql;
 
-use super::{EachValue, Listing, Outline, Read, Reader, Source};
+use super::{Arrangement, EachValue, Listing, Outline, Read, Reader, Source};
 use crate::columnar::Collector;
 use crate::db::Dialect;
 use crate::error::{Error, Result};
@@ -45,6 +45,9 @@ pub(super) trait Session: Send {
 
     /// Runs a SELECT and gives its values in a form that the dialect's literals take back.
     fn values(&mut self, select: &str, each: &mut dyn FnMut(Vec<Value>) -> Result<()>) -> Result<()>;
+
+    /// Answers a listing whose arrangement is `Tallied`.
+    fn tally(&mut self, sql: &Sql, listing: &Listing, each: EachValue) -> Result<()>;
 
     /// Whether `slots` statements like `part` together cost about as little as `whole`.
     fn is_narrowed(&mut self, whole: &str, part: &str, slots: u64) -> Result<bool>;
@@ -140,7 +143,17 @@ impl Reader for SqlReader {
     }
 
     fn list(&mut self, listing: &Listing, each: EachValue) -> Result<()> {
-        self.session.values(&self.sql.list(listing)?, &mut |values| each(values, 1))
+        if listing.arrangement == Arrangement::Tallied {
+            return self.session.tally(&self.sql, listing, each);
+        }
+        self.session.values(&self.sql.list(listing)?, &mut |mut values| {
+            let count = values.split_off(listing.fields.len());
+            each(values, count.first().map_or(1, Value::as_count))
+        })
+    }
+
+    fn rank(&mut self, fields: &[String], tuples: &[Vec<Value>]) -> Result<Vec<u64>> {
+        Ok(self.session.fetch(&self.sql.rank(fields, tuples)?)?.concat().iter().map(Value::as_count).collect())
     }
 
     fn count(&mut self, filter: &Selection) -> Result<u64> {

@@ -26,6 +26,8 @@ enum Side {
 pub(super) struct Predicates<'a> {
     pub dialect: &'a dyn Dialect,
     pub relation: &'a Relation,
+    /// Whether the tests are steps of a search, which no index serves.
+    pub searching: bool,
 }
 
 impl Predicates<'_> {
@@ -36,7 +38,9 @@ impl Predicates<'_> {
 
     /// An expression for a row's tag: a binary search over the cuts.
     pub fn tag(&self, tagging: &Tagging) -> Result<String> {
-        Ok(self.search(&self.fields(&tagging.fields)?, &tagging.cuts, &tagging.tags).unwrap_or_default())
+        Ok(Self { searching: true, ..*self }
+            .search(&self.fields(&tagging.fields)?, &tagging.cuts, &tagging.tags)
+            .unwrap_or_default())
     }
 
     fn search(&self, fields: &[&Field], cuts: &[Cut], tags: &[Option<u64>]) -> Option<String> {
@@ -148,12 +152,8 @@ impl Predicates<'_> {
     }
 
     fn compare(&self, field: &Field, comparison: Comparison, value: &Value) -> Test {
-        Test::Sql(format!(
-            "{} {} {}",
-            self.dialect.compared(field),
-            symbol(comparison),
-            self.dialect.literal(field, value)
-        ))
+        let compared = if self.searching { self.dialect.searched(field, value) } else { self.dialect.compared(field) };
+        Test::Sql(format!("{compared} {} {}", symbol(comparison), self.dialect.literal(field, value)))
     }
 
     fn fields(&self, names: &[String]) -> Result<Vec<&Field>> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::predicate::Predicates;
 use crate::db::Dialect;
 use crate::error::Result;
-use crate::model::{Relation, Selection};
+use crate::model::{Field, Relation, Selection, Value};
 use crate::source::{Arrangement, Listing, Read};
 
 #[derive(Clone)]
@@ -50,13 +50,33 @@ impl Sql {
 
     pub fn list(&self, listing: &Listing) -> Result<String> {
         let compared = self.compared(listing.fields)?;
-        let select = self.select(&compared.join(", "), listing.filter)?;
+        let count =
+            if matches!(listing.arrangement, Arrangement::Distinct | Arrangement::Tallied) { ", count(*)" } else { "" };
+        let select = self.select(&(compared.join(", ") + count), listing.filter)?;
         let select = match listing.arrangement {
             Arrangement::Unsorted => select,
+            Arrangement::Tallied => format!("{select} GROUP BY {}", compared.join(", ")),
+            Arrangement::Distinct => format!("{select} GROUP BY {0} ORDER BY {0}", compared.join(", ")),
             Arrangement::Ascending => format!("{select} ORDER BY {}", compared.join(", ")),
             Arrangement::Descending => format!("{select} ORDER BY {} DESC", compared.join(" DESC, ")),
         };
         Ok(limited(select, listing.limit, listing.offset))
+    }
+
+    /// Gives the rank of each tuple. An empty read of the fields lends them its types and collations.
+    pub fn rank(&self, fields: &[String], tuples: &[Vec<Value>]) -> Result<String> {
+        let names: Vec<String> = (0..fields.len()).map(|place| format!("v{place}")).collect();
+        let typed: Vec<String> =
+            self.compared(fields)?.iter().zip(&names).map(|(field, name)| format!("{field} AS {name}")).collect();
+        let fields: Vec<&Field> = fields.iter().map(|name| self.relation.field(name)).collect::<Result<_>>()?;
+        let row = |(place, tuple): (usize, &Vec<Value>)| {
+            let literals = fields.iter().zip(tuple).map(|(field, value)| self.dialect.literal(field, value));
+            format!("({place}, {})", literals.collect::<Vec<_>>().join(", "))
+        };
+        let rows = tuples.iter().enumerate().map(row).collect::<Vec<_>>().join(", ");
+        let listed =
+            format!("SELECT 0 AS place, {} FROM {} WHERE 1 = 0 UNION ALL VALUES {rows}", typed.join(", "), self.from);
+        Ok(format!("SELECT dense_rank() OVER (ORDER BY {}) FROM ({listed}) listed ORDER BY place", names.join(", ")))
     }
 
     pub fn count(&self, filter: &Selection) -> Result<String> {
@@ -81,7 +101,7 @@ impl Sql {
     }
 
     fn predicates(&self) -> Predicates<'_> {
-        Predicates { dialect: &*self.dialect, relation: &self.relation }
+        Predicates { dialect: &*self.dialect, relation: &self.relation, searching: false }
     }
 }
 

@@ -4,6 +4,7 @@ mod catalog;
 mod outline;
 mod scan;
 mod snapshot;
+mod tally;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -12,8 +13,8 @@ use crossbeam_channel::{Receiver, Sender};
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 
-use super::Outline;
 use super::sql::{Engine, Session, Sql};
+use super::{Arrangement, EachValue, Listing, Outline};
 use crate::columnar::{Cell, Collector};
 use crate::db::Dialect;
 use crate::db::sqlite::Sqlite;
@@ -120,6 +121,14 @@ impl Session for Lent {
             each((0..width).map(|column| owned(row.get_ref_unwrap(column))).collect())?;
         }
         Ok(())
+    }
+
+    fn tally(&mut self, sql: &Sql, listing: &Listing, each: EachValue) -> Result<()> {
+        tally::count_values(
+            self.connection(),
+            &sql.list(&Listing { arrangement: Arrangement::Unsorted, ..*listing })?,
+            each,
+        )
     }
 
     fn is_narrowed(&mut self, whole: &str, part: &str, _: u64) -> Result<bool> {

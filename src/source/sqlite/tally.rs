@@ -1,0 +1,36 @@
+//! Counting a column's values by hashing, which is several times faster than SQLite's sorting GROUP BY.
+
+use foldhash::HashMap;
+use rusqlite::Connection;
+use rusqlite::types::ValueRef;
+
+use super::{owned, scan};
+use crate::error::Result;
+use crate::model::Value;
+use crate::source::EachValue;
+
+/// Beyond this, the counts so far are handed on and counting begins again.
+const MOST_VALUES: usize = 1 << 15;
+const LONGEST_KEPT_TEXT: usize = 256;
+
+pub(super) fn count_values(connection: &Connection, select: &str, each: EachValue) -> Result<()> {
+    let (mut integers, mut texts, mut nulls) = (HashMap::<i64, u64>::default(), HashMap::<Vec<u8>, u64>::default(), 0);
+    let hand_on = |integers: &mut HashMap<i64, u64>, texts: &mut HashMap<Vec<u8>, u64>, each: EachValue| {
+        integers.drain().try_for_each(|(n, rows)| each(vec![Value::Int(n)], rows))?;
+        texts.drain().try_for_each(|(text, rows)| each(vec![Value::from_text(&text)], rows))
+    };
+    scan::each_row(connection, select, 1, |row| {
+        match row.get(0) {
+            ValueRef::Null => nulls += 1,
+            ValueRef::Integer(n) => *integers.entry(n).or_default() += 1,
+            ValueRef::Text(text) if text.len() <= LONGEST_KEPT_TEXT => match texts.get_mut(text) {
+                Some(rows) => *rows += 1,
+                None => drop(texts.insert(text.to_vec(), 1)),
+            },
+            other => each(vec![owned(other)], 1)?,
+        }
+        if integers.len() + texts.len() < MOST_VALUES { Ok(()) } else { hand_on(&mut integers, &mut texts, each) }
+    })?;
+    hand_on(&mut integers, &mut texts, each)?;
+    if nulls > 0 { each(vec![Value::Null], nulls) } else { Ok(()) }
+}

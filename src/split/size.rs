@@ -1,0 +1,85 @@
+//! The `size` split: the `rows` split, with a limit that is measured in the output's format.
+
+use super::axis::Axis;
+use super::{Planner, rows};
+use crate::columnar::{Batch, Collector};
+use crate::error::Result;
+use crate::job::Target;
+use crate::model::{Cut, Field, Selection};
+use crate::sink::files::Gauge;
+use crate::source::Read;
+
+const SAMPLED_PLACES: usize = 6;
+const FIRST_GUESS_ROWS: u64 = 256;
+/// Of each place. Enough for dictionaries and compression to settle.
+const MOST_SAMPLED_BYTES: u64 = 6_000_000;
+const SAMPLE_BATCH_BYTES: usize = 4 << 20;
+
+pub(super) fn plan(planner: &mut Planner, target: &Target, limit: u64, field: Option<&str>) -> Result<Option<Axis>> {
+    if field.is_none() && planner.relation().key.is_empty() {
+        planner.plan.package_bytes = Some(planner.plan.package_bytes.map_or(limit, |given| given.min(limit)));
+        rows::remark_on_rolling(planner, "that size");
+        return Ok(None);
+    }
+    let places = places(planner)?;
+    let most_sampled = (MOST_SAMPLED_BYTES / planner.plan.row_bytes.max(1)).max(2);
+    let mut rows = FIRST_GUESS_ROWS.min(most_sampled);
+    // The first round only finds out how many rows the second should look at.
+    for _ in 0..2 {
+        let sampled = rows.clamp(2, most_sampled);
+        let (mut half, mut whole) = (Sample::default(), Sample::default());
+        for place in &places {
+            half.add(planner, target, place, sampled / 2)?;
+            whole.add(planner, target, place, sampled)?;
+        }
+        // A file costs its header and dictionaries once, and then so much for each row.
+        let (fewer, more) = if whole.rows > half.rows { (&half, &whole) } else { (&Sample::default(), &whole) };
+        let row_bytes =
+            (more.bytes.saturating_sub(fewer.bytes) as f64 / (more.rows - fewer.rows).max(1) as f64).max(0.01);
+        let fixed_bytes = (whole.bytes as f64 - row_bytes * whole.rows as f64) / places.len() as f64;
+        rows = ((limit as f64 - fixed_bytes) / row_bytes).max(1.0) as u64;
+    }
+    rows::plan(planner, rows, field)
+}
+
+/// Where to sample: from evenly spread points onwards.
+fn places(planner: &mut Planner) -> Result<Vec<Selection>> {
+    let outline = if planner.plan.order.is_empty() { planner.reader.outline()? } else { None };
+    let selection = &planner.plan.selection;
+    let mut places = vec![selection.clone()];
+    if let Some(outline) = outline {
+        let marks = outline.marks.iter().step_by(outline.marks.len().div_ceil(SAMPLED_PLACES).max(1)).skip(1);
+        places.extend(
+            marks.map(|(values, _)| {
+                selection.and(Selection::between(&outline.fields, Some(Cut::before(0, values)), None))
+            }),
+        );
+    }
+    Ok(places)
+}
+
+#[derive(Default)]
+struct Sample {
+    rows: u64,
+    bytes: u64,
+}
+
+impl Sample {
+    /// Measures the file that the first rows of a selection would make.
+    fn add(&mut self, planner: &mut Planner, target: &Target, filter: &Selection, rows: u64) -> Result<()> {
+        let plan = &planner.plan;
+        let fields: Vec<Field> = plan.columns.iter().map(|column| column.field.clone()).collect();
+        let mut gauge = Gauge::new(target, &plan.columns)?;
+        let mut write = |batch: Batch| {
+            self.rows += batch.rows.num_rows() as u64;
+            gauge.write(&batch.rows)
+        };
+        let mut collector = Collector::new(&plan.columns, SAMPLE_BATCH_BYTES, &mut write);
+        planner
+            .reader
+            .read(&Read { order: &plan.order, limit: Some(rows), ..Read::new(&fields, filter) }, &mut collector)?;
+        collector.flush()?;
+        self.bytes += gauge.finish()?;
+        Ok(())
+    }
+}
