@@ -29,9 +29,11 @@ fn beside_a_writer(sandbox: &Sandbox, command: Command, pause: Duration) -> Outc
 
 #[test]
 fn all_workers_see_one_snapshot_beside_a_writer() {
-    for pause in [0, 0, 1, 1, 3] {
+    // Many workers take longer to connect, which gives a commit the chance to fall between two.
+    for pause in [0, 1].repeat(12) {
         let sandbox = in_wal_mode();
-        beside_a_writer(&sandbox, sandbox.run(JOB), Duration::from_millis(pause)).exited(0);
+        beside_a_writer(&sandbox, sandbox.run("--split rows:limit=25 --jobs 64"), Duration::from_millis(pause))
+            .exited(0);
         sandbox.assert_copied();
     }
 }

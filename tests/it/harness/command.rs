@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, Child, ExitStatus, Stdio};
 
@@ -179,6 +179,7 @@ impl Outcome {
 
     #[cfg(feature = "test-hooks")]
     pub fn was_killed(&self) -> bool {
+        use std::os::unix::process::ExitStatusExt;
         self.status.signal() == Some(Signal::KILL.as_raw())
     }
 
