@@ -12,6 +12,7 @@ mod changed_source;
 mod commands;
 #[cfg(feature = "test-hooks")]
 mod crashes;
+mod docs;
 mod failures;
 mod formats;
 mod job_files;
