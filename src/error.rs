@@ -9,6 +9,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 /// How a run reacts to an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ErrorKind {
     /// The job or its input is wrong. Nothing was changed.
     Usage,
@@ -16,6 +17,10 @@ pub enum ErrorKind {
     Permanent,
     /// Another try may succeed: a dropped connection, a busy database.
     Passing,
+    /// The server did not answer the call. Passing, once it has been reached before.
+    Unreachable,
+    /// The server takes no more connections. Passing, and fewer workers would do.
+    Crowded,
     /// Every portion would meet it, as with a full disk, so the run ends.
     Fatal,
     /// The stop token was set.
@@ -31,12 +36,14 @@ struct Details {
     kind: ErrorKind,
     message: String,
     help: Option<String>,
+    /// The server's own code for it.
+    code: Option<String>,
 }
 
 impl Error {
     /// An error of the given kind.
     pub fn new(kind: ErrorKind, message: impl Display) -> Self {
-        Self(Box::new(Details { kind, message: message.to_string(), help: None }))
+        Self(Box::new(Details { kind, message: message.to_string(), help: None, code: None }))
     }
 
     /// An error of [`ErrorKind::Usage`].
@@ -95,6 +102,21 @@ impl Error {
     pub fn help(mut self, help: impl Display) -> Self {
         self.0.help = Some(help.to_string());
         self
+    }
+
+    #[must_use]
+    pub(crate) fn with_code(mut self, code: impl Into<String>) -> Self {
+        self.0.code = Some(code.into());
+        self
+    }
+
+    pub(crate) fn code(&self) -> Option<&str> {
+        self.0.code.as_deref()
+    }
+
+    /// Whether another try may succeed.
+    pub(crate) fn is_passing(&self) -> bool {
+        matches!(self.0.kind, ErrorKind::Passing | ErrorKind::Unreachable | ErrorKind::Crowded)
     }
 
     /// Puts where it happened in front of the message.

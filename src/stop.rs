@@ -42,6 +42,24 @@ impl Stop {
         Self { flag: Arc::default(), parent: Some(Arc::new(self.clone())) }
     }
 
+    /// Makes a call that can't be interrupted on a thread of its own, which a stop leaves behind.
+    pub(crate) fn unless_set<T: Send + 'static>(&self, call: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        let (answer, answers) = crossbeam_channel::bounded(1);
+        std::thread::spawn(move || drop(answer.send(call())));
+        loop {
+            match answers.recv_timeout(POLL) {
+                Ok(answer) => return Ok(answer),
+                Err(waited) if waited.is_timeout() => self.check()?,
+                Err(_) => return Err(Error::permanent("a helper thread panicked")),
+            }
+        }
+    }
+
+    /// Waits before a retry: 1, 3, 9, 27, then 81 seconds.
+    pub(crate) fn back_off(&self, retry: u32) -> Result<()> {
+        self.sleep(Duration::from_secs(3_u64.pow(retry.min(4))))
+    }
+
     pub(crate) fn sleep(&self, duration: Duration) -> Result<()> {
         let end = Instant::now() + duration;
         while let Some(left) = end.checked_duration_since(Instant::now()) {

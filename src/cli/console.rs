@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::io::{BufWriter, IsTerminal, Write, stderr, stdout};
 use std::time::{Duration, Instant};
 
+use apportion::job::may_hold_password;
 use apportion::words::{count, number};
 use apportion::{Error, ErrorKind, Event, Progress, Status};
 use indicatif::{FormattedDuration, ProgressBar, ProgressStyle};
@@ -76,7 +77,7 @@ impl Console {
 
     /// A line on stderr. If that is closed, the job still goes on.
     pub fn message(&self, text: &str) {
-        let print = || drop(writeln!(stderr(), "{}", printable(text)));
+        let print = || drop(writeln!(stderr(), "{}", printable(&without_passwords(text))));
         self.bar.get().map_or_else(print, |bar| bar.suspend(print));
     }
 
@@ -97,7 +98,10 @@ impl Console {
     }
 
     pub fn error(&self, error: &Error) {
-        self.result(&Failed { error: error.to_string(), help: error.advice(), status: self.status.take() }, || None);
+        self.result(
+            &Failed { error: without_passwords(&error.to_string()), help: error.advice(), status: self.status.take() },
+            || None,
+        );
         self.message(&if error.kind() == ErrorKind::Stopped { error.to_string() } else { format!("error: {error}") });
         if let Some(help) = error.advice() {
             self.message(&format!("  help: {help}"));
@@ -107,6 +111,15 @@ impl Console {
     fn clear_bar(&self) {
         self.bar.get().map(ProgressBar::finish_and_clear);
     }
+}
+
+/// A URL that was typed in the wrong place comes back in messages about paths and arguments.
+fn without_passwords(text: &str) -> String {
+    let arguments = std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
+    arguments.filter(|argument| may_hold_password(argument)).fold(text.to_owned(), |text, argument| {
+        let secret = argument.rsplit_once("://").map_or(argument.as_str(), |(_, rest)| rest);
+        if secret.contains(['@', '=']) { text.replace(secret, "...") } else { text }
+    })
 }
 
 /// Values from a source could hold escape sequences, which a terminal would obey.

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use apportion::job::{Compression, Count, Day, Format, OnMisfit, Size, Tuning, comma_list};
+use apportion::job::{Compression, Count, Day, Format, OnMisfit, Size, Span, Tuning, comma_list};
 use apportion::{Error, Job, Result};
 use clap::Args;
 
 #[derive(Args)]
 pub struct JobFlags {
-    /// A SQLite file, env:NAME for a variable that names one, or a job file (*.toml) that flags override
+    /// A SQLite file, a postgres:// or mysql:// URL, env:NAME for a variable that holds one, or a job file (*.toml) that flags override
     source: String,
 
     #[command(flatten, next_help_heading = "What to read")]
@@ -125,6 +125,12 @@ pub struct TuningFlags {
     /// The buffer budget of all workers together [default: 64MB a worker]
     #[arg(long, value_name = "SIZE", value_parser = parse::<Size>)]
     memory: Option<Size>,
+    /// Read each portion in a short transaction of its own, for a busy server
+    #[arg(long)]
+    no_snapshot: bool,
+    /// After this long a silence, ask the server whether it still works, and retry if not [default: 60s]
+    #[arg(long, value_name = "TIME", value_parser = parse::<Span>)]
+    stall_timeout: Option<Span>,
     /// Promise that nothing writes to the source, which spares the recheck after a resume
     #[arg(long)]
     assume_unchanged: bool,
@@ -213,6 +219,7 @@ impl TuningFlags {
         let mut tuning = Tuning::default();
         (tuning.jobs, tuning.retries, tuning.memory) = (self.jobs, self.retries, self.memory);
         tuning.keep_alive = self.no_keep_alive.then_some(false);
+        (tuning.snapshot, tuning.stall_timeout) = (self.no_snapshot.then_some(false), self.stall_timeout);
         tuning.assume_unchanged = self.assume_unchanged;
         tuning
     }

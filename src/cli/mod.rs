@@ -45,7 +45,14 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() => {
+            Console::new(false).message(error.render().to_string().trim_end());
+            return ExitCode::from(2);
+        }
+        Err(help) => help.exit(),
+    };
     let console = Console::new(arguments.json);
     let result = match arguments.command {
         Command::Run(arguments) => run::run(&arguments, &console),

@@ -13,7 +13,7 @@ pub struct Arguments {
     /// The job's output folder, or its state file
     out: PathBuf,
 
-    /// Where the source is now, if it has moved
+    /// The source's path or URL, if it has moved or needs its password
     #[arg(long, value_name = "SOURCE")]
     source_url: Option<String>,
 

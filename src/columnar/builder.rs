@@ -4,14 +4,14 @@ use std::mem::{replace, take};
 use std::sync::Arc;
 
 use arrow_array::types::*;
-use arrow_array::{ArrayRef, BinaryArray, BooleanArray, PrimitiveArray, StringArray};
+use arrow_array::{ArrayRef, BinaryArray, BooleanArray, ListArray, PrimitiveArray, StringArray};
 use arrow_buffer::{BooleanBufferBuilder, Buffer, NullBuffer, OffsetBuffer};
-use arrow_schema::{DataType, TimeUnit};
+use arrow_schema::{DataType, FieldRef, TimeUnit};
 
-use super::calendar;
 use super::cell::{Cell, shift};
+use super::{calendar, list};
 use crate::model::words::shortened;
-use crate::model::{Column, ColumnType};
+use crate::model::{Column, ColumnType, Field};
 
 /// The most digits that an `i64` always holds.
 const NARROW_DIGITS: u8 = 18;
@@ -35,7 +35,12 @@ pub(super) fn data_type(kind: ColumnType) -> DataType {
         ColumnType::Instant => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
         ColumnType::Text => DataType::Utf8,
         ColumnType::Bytes => DataType::Binary,
+        ColumnType::List(item) => DataType::List(item_field(*item)),
     }
+}
+
+fn item_field(kind: ColumnType) -> FieldRef {
+    Arc::new(arrow_schema::Field::new("element", data_type(kind), true))
 }
 
 /// Takes cells of any kind. What does not fit becomes NULL and is listed, so that pushing can't fail.
@@ -50,6 +55,8 @@ pub(super) struct Builder {
     wide: Vec<i128>,
     offsets: Vec<i32>,
     data: Vec<u8>,
+    /// The items of all lists, end to end.
+    items: Option<Box<Builder>>,
     null_rows: Vec<u32>,
     misfits: Vec<(usize, String)>,
 }
@@ -69,6 +76,10 @@ impl Builder {
             wide: Vec::new(),
             offsets: vec![0],
             data: Vec::new(),
+            items: match column.kind() {
+                ColumnType::List(item) => Some(Box::new(Self::new(&Column::of(Field::new("element", *item))))),
+                _ => None,
+            },
             null_rows: Vec::new(),
             misfits: Vec::new(),
         }
@@ -152,6 +163,11 @@ impl Builder {
             cell.write_text(&mut self.data);
             return self.end_value();
         }
+        if let (Cell::Text(text), ColumnType::List(item)) = (cell, self.kind)
+            && self.push_list(text, *item).is_some()
+        {
+            return;
+        }
         let number_to_decimal = matches!((cell, self.kind), (Cell::Int(_) | Cell::Float64(_), ColumnType::Decimal(..)));
         if self.column.cast.is_some() || number_to_decimal {
             let mut text = Vec::new();
@@ -167,6 +183,27 @@ impl Builder {
         self.push_null(row);
     }
 
+    fn push_list(&mut self, text: &[u8], kind: ColumnType) -> Option<()> {
+        let (texts, mut end) = (list::parse(text)?, self.items_so_far());
+        let cells: Vec<Cell> = texts
+            .iter()
+            .map(|text| text.as_ref().map_or(Some(Cell::Null), |text| Cell::parse(text, kind)))
+            .collect::<Option<_>>()?;
+        let mut trial = Self::new(&self.items.as_ref()?.column);
+        // Only a narrow integer can parse and still not fit, and it must not leave half a list behind.
+        cells.iter().all(|&cell| !matches!(cell, Cell::Int(_)) || trial.push_plain(0, cell)).then_some(())?;
+        for cell in cells {
+            self.items.as_mut()?.push(end, cell);
+            end += 1;
+        }
+        self.offsets.push(end as i32);
+        Some(())
+    }
+
+    fn items_so_far(&self) -> usize {
+        self.offsets[self.offsets.len() - 1] as usize
+    }
+
     fn takes_any_text(&self) -> bool {
         self.column.as_text || self.column.cast.is_some()
     }
@@ -176,6 +213,7 @@ impl Builder {
         self.null_rows.push(row as u32);
         match self.kind {
             ColumnType::Text | ColumnType::Bytes => self.end_value(),
+            ColumnType::List(_) => self.offsets.push(self.items_so_far() as i32),
             ColumnType::Decimal(precision, _) if precision > NARROW_DIGITS => self.wide.push(0),
             _ => self.words.push(0),
         }
@@ -206,6 +244,11 @@ impl Builder {
             T::Decimal(..=NARROW_DIGITS, _) => primitive::<Decimal64Type>(renew(&mut self.words), nulls, self.kind),
             T::Decimal(..) => primitive::<Decimal128Type>(renew(&mut self.wide), nulls, self.kind),
             T::Bytes => Arc::new(self.take_bytes(nulls)),
+            T::List(item) => {
+                let count = self.items_so_far();
+                let (items, _) = self.items.as_mut().expect("a list has items").finish(count);
+                Arc::new(ListArray::new(item_field(*item), self.take_offsets(), items, nulls))
+            }
             T::Text => {
                 let bytes = self.take_bytes(nulls);
                 match StringArray::try_from_binary(bytes.clone()) {
@@ -235,9 +278,13 @@ impl Builder {
     }
 
     fn take_bytes(&mut self, nulls: Option<NullBuffer>) -> BinaryArray {
-        let offsets = OffsetBuffer::new(renew(&mut self.offsets).into());
+        BinaryArray::new(self.take_offsets(), Buffer::from_vec(renew(&mut self.data)), nulls)
+    }
+
+    fn take_offsets(&mut self) -> OffsetBuffer<i32> {
+        let offsets = renew(&mut self.offsets);
         self.offsets.push(0);
-        BinaryArray::new(offsets, Buffer::from_vec(renew(&mut self.data)), nulls)
+        OffsetBuffer::new(offsets.into())
     }
 
     fn take_nulls(&mut self, rows: usize) -> Option<NullBuffer> {

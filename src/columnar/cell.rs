@@ -26,6 +26,8 @@ pub enum Cell<'a> {
     /// Checked for UTF-8 later, a batch at a time.
     Text(&'a [u8]),
     Bytes(&'a [u8]),
+    /// Only read from columns. A source gives a list as its text.
+    List(super::list::List<'a>),
 }
 
 impl<'a> Cell<'a> {
@@ -35,7 +37,7 @@ impl<'a> Cell<'a> {
         let trimmed = text.trim_ascii();
         let string = || str::from_utf8(trimmed).ok();
         match kind {
-            Text => Some(Self::Text(text)),
+            Text | List(_) => Some(Self::Text(text)),
             Bytes => Some(Self::Bytes(text)),
             Bool => match string()?.to_ascii_lowercase().as_str() {
                 "1" | "t" | "true" => Some(Self::Bool(true)),
@@ -99,6 +101,7 @@ impl<'a> Cell<'a> {
                 out.extend_from_slice(b"+00");
             }
             Self::Text(text) => out.extend_from_slice(text),
+            Self::List(list) => list.write_text(out),
             Self::Bytes(bytes) => {
                 out.extend_from_slice(b"\\x");
                 out.extend(hex_digits(bytes));

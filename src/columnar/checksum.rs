@@ -28,6 +28,7 @@ fn extend(hash: u64, cell: Cell) -> u64 {
         Cell::Float32(n) => extend_float(hash, n.into()),
         Cell::Float64(n) => extend_float(hash, n),
         Cell::Decimal(digits, _) => xxh3_64_with_seed(&digits.to_le_bytes(), hash),
+        Cell::List(_) => xxh3_64_with_seed(cell.text().as_bytes(), hash),
         Cell::Text(bytes) | Cell::Bytes(bytes) => xxh3_64_with_seed(bytes, hash),
     }
 }

@@ -5,8 +5,10 @@ mod calendar;
 mod cell;
 mod checksum;
 mod collector;
+mod list;
 mod view;
 
+pub(crate) use calendar::MICROS_PER_DAY;
 pub use cell::Cell;
 pub(crate) use checksum::row_hashes;
 pub use collector::Collector;

@@ -7,6 +7,7 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_schema::DataType;
 
 use super::Cell;
+use super::list::List;
 
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {
@@ -31,6 +32,7 @@ enum Values<'a> {
     Instant(&'a [i64]),
     Text(&'a [i32], &'a [u8]),
     Bytes(&'a [i32], &'a [u8]),
+    List(&'a [i32], &'a ArrayRef),
 }
 
 impl<'a> View<'a> {
@@ -54,6 +56,7 @@ impl<'a> View<'a> {
             DataType::Timestamp(_, Some(_)) => Values::Instant(of::<TimestampMicrosecondType>(array)),
             DataType::Utf8 => Values::Text(array.as_string::<i32>().offsets(), array.as_string::<i32>().values()),
             DataType::Binary => Values::Bytes(array.as_binary::<i32>().offsets(), array.as_binary::<i32>().values()),
+            DataType::List(_) => Values::List(array.as_list::<i32>().offsets(), array.as_list::<i32>().values()),
             other => unreachable!("no column is built as {other}"),
         };
         Self { nulls: array.nulls().filter(|nulls| nulls.null_count() > 0), values }
@@ -85,6 +88,9 @@ impl<'a> View<'a> {
             Values::Instant(values) => Cell::Instant(values[row]),
             Values::Text(offsets, data) => Cell::Text(&data[span(offsets)]),
             Values::Bytes(offsets, data) => Cell::Bytes(&data[span(offsets)]),
+            Values::List(offsets, items) => {
+                Cell::List(List { items, start: offsets[row] as u32, end: offsets[row + 1] as u32 })
+            }
         }
     }
 
@@ -104,6 +110,10 @@ impl<'a> View<'a> {
             Values::Int16(_) => 2,
             Values::Int32(_) | Values::Float32(_) | Values::Date(_) | Values::Text(..) | Values::Bytes(..) => 4,
             Values::Decimal128(..) => 16,
+            Values::List(offsets, items) => {
+                let own = items.slice(offsets[0] as usize, (offsets[rows] - offsets[0]) as usize);
+                return 4 * rows + View::new(&own).bytes(own.len());
+            }
             _ => 8,
         };
         rows * width + self.joined().map_or(0, <[u8]>::len)

@@ -10,6 +10,11 @@ pub(crate) trait Dialect: Send + Sync {
     /// A value as a literal that compares with the field.
     fn literal(&self, field: &Field, value: &Value) -> String;
 
+    /// An expression to select in place of the field, where the engine must convert it.
+    fn output(&self, _field: &Field) -> Option<String> {
+        None
+    }
+
     /// The expression by which a field is both sorted and compared.
     fn compared(&self, field: &Field) -> String {
         self.quote(&field.name)
@@ -21,9 +26,57 @@ pub(crate) trait Dialect: Send + Sync {
         self.compared(field)
     }
 
+    fn is_null(&self, field: &Field) -> String {
+        format!("{} IS NULL", self.compared(field))
+    }
+
     /// A test that the field's text matches a pattern, with letter case counting.
     fn matches(&self, field: &Field, pattern: &[PatternPart]) -> String;
 
     /// Whether ORDER BY puts NULL before every value.
     fn nulls_first(&self) -> bool;
+
+    fn tuples(&self) -> Tuples {
+        Tuples::Plain
+    }
+
+    /// Texts that differ only beyond this many characters may sort in any order.
+    fn longest_sorted_text(&self) -> usize {
+        usize::MAX
+    }
+
+    /// A SELECT of literal rows, each of a number and some values, as the columns `place`, `v0`, `v1`
+    /// and so on. The values have the types and collations of the expressions `typed`.
+    fn typed_rows(&self, typed: &[String], from: &str, rows: &[String]) -> String {
+        format!("{} UNION ALL VALUES ({})", self.no_rows(typed, from), rows.join("), ("))
+    }
+
+    /// An empty SELECT with the columns of [`typed_rows`](Self::typed_rows).
+    fn no_rows(&self, typed: &[String], from: &str) -> String {
+        let named: Vec<String> =
+            typed.iter().enumerate().map(|(place, field)| format!("{field} AS v{place}")).collect();
+        format!("SELECT 0 AS place, {} FROM {from} WHERE 1 = 0", named.join(", "))
+    }
+}
+
+/// How a range over several columns must be written for an index to serve it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tuples {
+    /// `(a, b) >= (1, 2)`.
+    Plain,
+    /// The same, beside bounds on `a` alone, without which the planner takes every range to be huge.
+    Hinted,
+    /// `a >= 1 AND (a > 1 OR b >= 2)`.
+    SpeltOut,
+}
+
+/// A pattern for `LIKE ... ESCAPE '!'`.
+pub(super) fn like_pattern(pattern: &[PatternPart]) -> String {
+    let piece = |part: &PatternPart| match part {
+        PatternPart::AnyText => "%".to_owned(),
+        PatternPart::AnyChar => "_".to_owned(),
+        PatternPart::Plain(special @ ('%' | '_' | '!')) => format!("!{special}"),
+        PatternPart::Plain(char) => char.to_string(),
+    };
+    pattern.iter().map(piece).collect()
 }

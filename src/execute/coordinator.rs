@@ -61,6 +61,10 @@ impl<'a> Coordinator<'a> {
             for report in reports {
                 match report {
                     Report::Finished => open -= 1,
+                    Report::Returned { bundle, error } => {
+                        observe(Event::Warning(format!("going on with one worker fewer: {error}")));
+                        self.pool.work.send(bundle).map_err(|_| workers_gone())?;
+                    }
                     Report::Misfit { column, value } => return Ok(Some(Interruption::Misfit { column, value })),
                     Report::Failed { error, is_last: true, .. } if purpose == Purpose::Recheck => {
                         return Err(error.within("the recheck failed"));
@@ -121,7 +125,7 @@ impl<'a> Coordinator<'a> {
                     self.changed.push(*portion);
                     Ok(())
                 }
-                Report::Failed { .. } | Report::Misfit { .. } | Report::Finished => Ok(()),
+                Report::Failed { .. } | Report::Misfit { .. } | Report::Returned { .. } | Report::Finished => Ok(()),
             })
         })?;
         deliveries().for_each(|delivery| self.meter.count(delivery));

@@ -42,6 +42,11 @@ pub(super) enum Report {
         column: usize,
         value: String,
     },
+    /// The server has no room for this worker, which leaves the bundle to the others.
+    Returned {
+        bundle: Bundle,
+        error: Error,
+    },
     /// Nothing more will be said about a bundle.
     Finished,
 }

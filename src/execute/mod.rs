@@ -64,7 +64,7 @@ impl Execution<'_> {
             match self.pass()? {
                 Some(Interruption::Misfit { column, value }) => self.make_text(column, &value)?,
                 Some(Interruption::Failures) => return Ok(false),
-                None if settling_passes > self.job.run.retries() && !self.is_settled()? => {
+                None if settling_passes > self.job.run.retries().max(1) && !self.is_settled()? => {
                     return Err(Error::permanent(
                         "the source's snapshot was lost before every portion was checked in it",
                     )
@@ -93,12 +93,19 @@ impl Execution<'_> {
     /// Rechecks what was read in another snapshot, then runs what is pending.
     fn pass(&self) -> Result<Option<Interruption>> {
         let snapshot = self.source.snapshot();
-        let pool = Pool::start(self.setup()?, self.workers(), self.stop);
+        // Workers that share no snapshot first extract side by side. Then one connection alone rechecks
+        // and redoes, so that the job ends even if the source never stops changing.
+        let is_alone = snapshot.is_none() && self.state.is_all_done()?;
+        let pool = Pool::start(self.setup(is_alone)?, if is_alone { 1 } else { self.workers() }, self.stop);
         let mut coordinator = Coordinator::new(self, pool);
-        let doubtful = if self.must_recheck() { self.state.done_outside(snapshot)? } else { Vec::new() };
+        let doubtful = if self.must_recheck() && (snapshot.is_some() || is_alone) {
+            self.state.done_outside(snapshot)?
+        } else {
+            Vec::new()
+        };
         if !doubtful.is_empty() {
             (self.observe)(Event::Note(format!(
-                "rechecking {}: the source may have changed since, and rows can move between the portions of this plan",
+                "rechecking {}: they were not all read in one snapshot, and rows can move between the portions of this plan",
                 count(doubtful.len() as u64, "done portion")
             )));
             if let Some(interruption) = coordinator.drive(Purpose::Recheck, doubtful)? {
@@ -113,11 +120,17 @@ impl Execution<'_> {
                 self.redo(changed)?;
             }
         }
-        coordinator.drive(Purpose::Extract, self.state.pending()?)
+        let interruption = coordinator.drive(Purpose::Extract, self.state.pending()?)?;
+        if self.source.snapshot() != snapshot {
+            (self.observe)(Event::Warning(
+                "the source's snapshot was lost, so later portions were read in a newer one".to_owned(),
+            ));
+        }
+        Ok(interruption)
     }
 
-    fn setup(&self) -> Result<Setup> {
-        Setup::new(self.job, &self.plan, self.source.clone(), self.sink.clone())
+    fn setup(&self, steady: bool) -> Result<Setup> {
+        Setup::new(self.job, &self.plan, self.source.clone(), self.sink.clone(), steady)
     }
 
     fn redo(&self, portions: Vec<PortionId>) -> Result<()> {
@@ -150,7 +163,7 @@ impl Execution<'_> {
         if self.state.has_any_package()? {
             return Ok(());
         }
-        let (setup, portion) = (self.setup()?, self.state.portion(1)?);
+        let (setup, portion) = (self.setup(false)?, self.state.portion(1)?);
         let mut writer = self.sink.writer(&self.plan.columns, setup.memory)?;
         let packages = Packer::new(&setup.packing, &mut *writer, &portion).finish_even_if_empty()?;
         self.sink.publish(&packages.iter().collect::<Vec<_>>())?;

@@ -1,7 +1,7 @@
 //! The worker threads and their two channels.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -29,6 +29,7 @@ impl Pool {
         let ((work, bundles), (report, reports)) = (crossbeam_channel::unbounded(), crossbeam_channel::unbounded());
         let pool =
             Self { size, work, reports, rows_read: Arc::default(), own_stop: stop.child(), users_stop: stop.clone() };
+        setup.active.store(size, Ordering::Relaxed);
         let setup = Arc::new(setup);
         for number in 1..=size {
             let worker =

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use chrono::Utc;
@@ -34,10 +34,14 @@ pub(super) struct Setup {
     on_misfit: OnMisfit,
     retries: u32,
     spool_folder: PathBuf,
+    /// Whether a reader must stay in one snapshot.
+    steady: bool,
+    /// Workers that have not given way to the others.
+    pub active: AtomicUsize,
 }
 
 impl Setup {
-    pub fn new(job: &Job, plan: &Plan, source: Arc<dyn Source>, sink: Arc<dyn Sink>) -> Result<Self> {
+    pub fn new(job: &Job, plan: &Plan, source: Arc<dyn Source>, sink: Arc<dyn Sink>, steady: bool) -> Result<Self> {
         let identity = if plan.rows_can_move { identity_columns(plan, job.target.on_misfit)? } else { Vec::new() };
         let mut read = plan.columns.clone();
         read.extend(identity.iter().filter(|column| !plan.columns.contains(column)).cloned());
@@ -59,6 +63,8 @@ impl Setup {
             on_misfit: job.target.on_misfit,
             retries: job.run.retries(),
             spool_folder: PathBuf::from(&job.target.to),
+            steady,
+            active: AtomicUsize::new(0),
         })
     }
 }
@@ -107,7 +113,7 @@ impl Worker {
         }
     }
 
-    /// Tries until the bundle is delivered or has failed for good. An error means that the pass is over.
+    /// Tries until the bundle is delivered or has failed for good. An error ends the worker.
     fn work_through(&self, mut bundle: Bundle, tools: &mut Option<Tools>) -> Result<()> {
         for retry in 0.. {
             self.stop.check()?;
@@ -119,12 +125,19 @@ impl Worker {
                 // The pass is ending. Until it has, its coordinator must not find the pool empty.
                 return self.stop.sleep(Duration::from_secs(u32::MAX.into()));
             }
-            let is_last = error.kind() != ErrorKind::Passing || retry >= self.setup.retries;
+            let one_fewer = |active: usize| (active > 1).then(|| active - 1);
+            if error.kind() == ErrorKind::Crowded
+                && self.setup.active.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_fewer).is_ok()
+            {
+                self.report(Report::Returned { bundle, error: error.clone() });
+                return Err(error);
+            }
+            let is_last = !error.is_passing() || retry >= self.setup.retries;
             self.fail(&bundle.portions, error, is_last);
             if is_last {
                 break;
             }
-            self.stop.sleep(Duration::from_secs(3_u64.pow(retry.min(4))))?;
+            self.stop.back_off(retry)?;
         }
         Ok(())
     }
@@ -139,9 +152,10 @@ impl Worker {
         }
         let tools = match tools {
             Some(tools) => tools,
-            None => {
-                tools.insert(Tools { reader: source.reader(&self.stop)?, writer: sink.writer(columns, memory / 2)? })
-            }
+            None => tools.insert(Tools {
+                reader: source.reader(self.setup.steady, &self.stop)?,
+                writer: sink.writer(columns, memory / 2)?,
+            }),
         };
         match (bundle.purpose, &bundle.portions[..]) {
             (Purpose::Recheck, portions) => self.recheck(portions, tools),

@@ -127,6 +127,25 @@ impl<'a> Extraction<'a> {
 
     /// Opens the source, and plans the job if that is still to do.
     fn prepare(&self, site: &mut Site) -> Result<(Arc<dyn Source>, Plan)> {
+        let mut retry = 0;
+        loop {
+            match self.try_to_prepare(site) {
+                // A server that was never reached is more likely misspelt than restarting.
+                Err(error)
+                    if error.is_passing()
+                        && retry < site.job.run.retries()
+                        && (retry > 0 || error.kind() != ErrorKind::Unreachable) =>
+                {
+                    (self.observe)(Event::Warning(format!("will try again: {error}")));
+                    self.stop.back_off(retry)?;
+                    retry += 1;
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    fn try_to_prepare(&self, site: &mut Site) -> Result<(Arc<dyn Source>, Plan)> {
         let source = source::open(&site.job, site.job.run.workers(), &self.stop)?;
         if let Some(plan) = site.stored_plan()? {
             check_unchanged(&plan, source.relation())?;

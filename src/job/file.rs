@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Job, absolute};
+use super::{Address, Job, absolute};
 use crate::error::{Error, IoContext, Result};
 
 impl Job {
@@ -36,8 +36,13 @@ impl Job {
         })
     }
 
+    /// Every job that is written anywhere passes through here, and loses its password.
     pub(crate) fn to_toml(&self) -> Result<String> {
-        toml::to_string(self).map_err(Error::usage)
+        let mut job = self.clone();
+        if let Some(address) = Address::parse(&job.source.url)? {
+            job.source.url = address.public;
+        }
+        toml::to_string(&job).map_err(Error::usage)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What the user asked for. Flags, job files and library calls all give a [`Job`].
 
+mod address;
 mod date;
 mod difference;
 mod file;
@@ -10,9 +11,13 @@ mod target;
 mod units;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use address::Address;
+#[doc(hidden)]
+pub use address::may_hold_password;
 pub use date::Day;
 pub(crate) use date::Reading;
 pub(crate) use file::read_text;
@@ -20,7 +25,7 @@ pub use options::comma_list;
 pub use select::{Operator, Select, Sign};
 pub use split::{DateOrder, DecimalMark, FiscalUnit, Periods, Split, TimeUnit, ValueList, Window};
 pub use target::{Compression, Format, OnMisfit, Target};
-pub use units::{Count, Size};
+pub use units::{Count, Size, Span};
 
 use crate::error::{Error, IoContext, Result};
 
@@ -51,7 +56,7 @@ pub struct Job {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Input {
-    /// A SQLite file's path, or `env:NAME` for a variable that holds one.
+    /// A SQLite file's path, a server's URL, or `env:NAME` for a variable that holds one of these.
     pub url: String,
     /// A table or view.
     pub table: Option<String>,
@@ -88,6 +93,10 @@ pub struct Tuning {
     pub memory: Option<Size>,
     /// The state file; by default `_apportion.db` in the output folder.
     pub state: Option<PathBuf>,
+    /// Whether workers hold a snapshot of a server for the whole run; true by default.
+    pub snapshot: Option<bool>,
+    /// How long a server may be silent before it is asked whether it still works; 60s by default.
+    pub stall_timeout: Option<Span>,
     /// The user's word that nothing writes to the source, which spares the recheck.
     #[serde(skip_serializing_if = "is_default")]
     pub assume_unchanged: bool,
@@ -146,6 +155,15 @@ fn is_path(place: &str) -> bool {
     !place.is_empty() && !place.contains("://") && !place.starts_with("env:")
 }
 
+/// Refuses a mistyped URL before any message can quote it as a path.
+fn check_place(place: &str) -> Result<()> {
+    if Address::parse(place)?.is_none() && may_hold_password(place) && !Path::new(place).exists() {
+        return Err(Error::usage("the source is neither a file nor a URL")
+            .help("write a URL as postgres://USER@HOST/DATABASE or mysql://USER@HOST/DATABASE"));
+    }
+    Ok(())
+}
+
 /// Resolves links and `..` as far as the path exists, so that two spellings of a place compare equal.
 pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
     let path = std::path::absolute(path).doing("find", path)?;
@@ -161,6 +179,7 @@ impl Input {
         if self.url.is_empty() {
             return Err(Error::usage("the job has no source").help("give `url` under [source]"));
         }
+        check_place(&self.url)?;
         match [self.table.is_some(), self.query.is_some(), self.query_file.is_some()]
             .iter()
             .filter(|&&given| given)
@@ -175,11 +194,18 @@ impl Input {
 
     /// The source's place, with `env:NAME` looked up.
     pub(crate) fn location(&self) -> Result<String> {
-        let Some(name) = self.url.strip_prefix("env:") else { return Ok(self.url.clone()) };
-        std::env::var(name).ok().filter(|value| !value.is_empty()).ok_or_else(|| {
-            Error::usage(format!("the environment variable {name} is not set"))
-                .help("set it to the source's path or URL")
-        })
+        let location = match self.url.strip_prefix("env:") {
+            None => self.url.clone(),
+            // A shell may have put the variable's value where its name belongs.
+            Some(name) if may_hold_password(name) => {
+                return Err(Error::usage("env: is not followed by a name").help("write env:NAME, with no $"));
+            }
+            Some(name) => std::env::var(name).ok().filter(|value| !value.is_empty()).ok_or_else(|| {
+                Error::usage(format!("the environment variable {name} is not set"))
+                    .help("set it to the source's path or URL")
+            })?,
+        };
+        check_place(&location).map(|()| location)
     }
 }
 
@@ -203,6 +229,8 @@ impl Tuning {
         self.retries = newer.retries.or(self.retries);
         self.keep_alive = newer.keep_alive.or(self.keep_alive);
         self.memory = newer.memory.or(self.memory);
+        self.snapshot = newer.snapshot.or(self.snapshot);
+        self.stall_timeout = newer.stall_timeout.or(self.stall_timeout);
         self.state = newer.state.clone().or(self.state.take());
         self.assume_unchanged |= newer.assume_unchanged;
     }
@@ -214,6 +242,10 @@ impl Tuning {
 
     pub(crate) fn retries(&self) -> u32 {
         self.retries.unwrap_or(3)
+    }
+
+    pub(crate) fn stall_timeout(&self) -> Duration {
+        self.stall_timeout.map_or(Duration::from_secs(60), |span| span.0)
     }
 
     pub(crate) fn keep_alive(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +19,12 @@ pub struct Size(pub u64);
 #[serde(try_from = "Scalar")]
 pub struct Count(pub u64);
 
-from_scalar!(Size, Count);
+/// A length of time, such as `90s`, `30m` or `2h`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Scalar", into = "String")]
+pub struct Span(pub Duration);
+
+from_scalar!(Size, Count, Span);
 
 const UNITS: [(&str, u64); 9] = [
     ("TB", 1_000_000_000_000),
@@ -72,6 +78,30 @@ impl FromStr for Count {
                     .help("write a whole number above 0, such as 900000"))
             }
         }
+    }
+}
+
+impl FromStr for Span {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+        let units = [("ms", 0.001), ("", 1.0), ("s", 1.0), ("m", 60.0), ("min", 60.0), ("h", 3600.0), ("d", 86_400.0)];
+        let factor =
+            units.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(unit.trim())).map(|(_, seconds)| seconds);
+        match factor.zip(number.trim().parse::<f64>().ok()).map(|(factor, number)| factor * number) {
+            Some(seconds) if (0.001..1e9).contains(&seconds) => Ok(Self(Duration::from_secs_f64(seconds))),
+            _ => {
+                Err(Error::usage(format!("{text:?} is not a length of time"))
+                    .help("write one such as 90s, 30m or 1.5h"))
+            }
+        }
+    }
+}
+
+impl From<Span> for String {
+    fn from(span: Span) -> Self {
+        format!("{}s", span.0.as_secs_f64())
     }
 }
 

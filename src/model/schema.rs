@@ -30,6 +30,8 @@ pub enum ColumnType {
     Instant,
     Text,
     Bytes,
+    /// Of a type with no parameters.
+    List(&'static ColumnType),
 }
 
 impl ColumnType {
@@ -59,6 +61,18 @@ impl ColumnType {
         matches!(self, Self::Int16 | Self::Int32 | Self::Int64 | Self::UInt64)
     }
 
+    /// A list of a type, or of text if lists can't hold that.
+    pub(crate) fn list_of(item: Self) -> Self {
+        let names: &'static [(&str, Self)] = &Self::NAMES;
+        Self::List(
+            names
+                .iter()
+                .map(|(_, kind)| kind)
+                .find(|kind| **kind == item && item != Self::Bytes)
+                .unwrap_or(&Self::Text),
+        )
+    }
+
     /// The decimal type that a declaration such as `NUMERIC(15, 2)` or `DECIMAL(9)` names.
     pub(crate) fn declared_decimal(declaration: &str) -> Option<Self> {
         let digits = declaration.split_once('(')?.1.split_once(')')?.0;
@@ -70,6 +84,7 @@ impl ColumnType {
 impl Display for ColumnType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::List(item) => write!(f, "{item}[]"),
             Self::Decimal(precision, scale) => write!(f, "decimal({precision},{scale})"),
             _ => f.write_str(Self::NAMES.iter().find(|(_, kind)| kind == self).map_or("", |(name, _)| name)),
         }
@@ -89,6 +104,9 @@ impl FromStr for ColumnType {
             "blob" | "binary" => "bytes",
             other => other,
         };
+        if let Some(item) = name.strip_suffix("[]") {
+            return item.parse().map(Self::list_of);
+        }
         if name.starts_with("decimal") || name.starts_with("numeric") {
             return Self::declared_decimal(name).ok_or_else(|| {
                 Error::usage(format!("{text:?} is not a decimal type"))
@@ -210,6 +228,12 @@ pub(crate) struct Column {
 impl Column {
     pub fn of(field: Field) -> Self {
         Self { field, cast: None, as_text: false }
+    }
+
+    /// What to ask the source for: its own text, where the column is to be text.
+    pub fn request(&self) -> Field {
+        let kind = if self.kind() == ColumnType::Text { ColumnType::Text } else { self.field.kind };
+        Field { kind, ..self.field.clone() }
     }
 
     /// The type that values must fit.

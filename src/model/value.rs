@@ -3,6 +3,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 use super::words::hex;
+use crate::error::Result;
 
 /// One value of a field, in a form that its source reads back unchanged.
 ///
@@ -30,6 +31,18 @@ impl Value {
             Ok(text) => Self::Text(text.to_owned()),
             Err(_) => Self::RawText(bytes.to_owned()),
         }
+    }
+
+    /// Keeps the rows that a call gives one by one.
+    pub(crate) fn collect_rows(
+        give: impl FnOnce(&mut dyn FnMut(Vec<Self>) -> Result<()>) -> Result<()>,
+    ) -> Result<Vec<Vec<Self>>> {
+        let mut rows = Vec::new();
+        give(&mut |row| {
+            rows.push(row);
+            Ok(())
+        })?;
+        Ok(rows)
     }
 
     /// The value of a count, which some sources give as text.

@@ -75,6 +75,6 @@ impl Scan {
     }
 
     pub fn fields(&self) -> Vec<Field> {
-        self.columns.iter().map(|column| column.field.clone()).collect()
+        self.columns.iter().map(Column::request).collect()
     }
 }

@@ -1,5 +1,7 @@
 //! Where rows come from, and the few general questions that splits ask.
 
+mod mysql;
+mod postgres;
 mod sql;
 mod sqlite;
 
@@ -7,8 +9,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::columnar::Collector;
+use crate::db;
 use crate::error::{Error, Result};
-use crate::job::Job;
+use crate::job::{Address, Job};
 use crate::model::{Field, Relation, Selection, Slice, Snapshot, Tagging, Value};
 use crate::stop::Stop;
 
@@ -17,8 +20,9 @@ pub trait Source: Send + Sync {
     /// What it holds.
     fn relation(&self) -> &Relation;
 
-    /// A connection for one thread. Its calls must end soon after `stop` is set.
-    fn reader(&self, stop: &Stop) -> Result<Box<dyn Reader>>;
+    /// A connection for one thread. Its calls must end soon after `stop` is set. A steady one
+    /// should see one snapshot throughout, even where the others need not.
+    fn reader(&self, steady: bool, stop: &Stop) -> Result<Box<dyn Reader>>;
 
     /// The snapshot that a new reader would see, if all readers share one.
     fn snapshot(&self) -> Option<Snapshot>;
@@ -115,12 +119,7 @@ impl<'a> Listing<'a> {
     }
 
     pub(crate) fn fetch(self, reader: &mut dyn Reader) -> Result<Vec<Vec<Value>>> {
-        let mut rows = Vec::new();
-        reader.list(&self, &mut |values, _| {
-            rows.push(values);
-            Ok(())
-        })?;
-        Ok(rows)
+        Value::collect_rows(|each| reader.list(&self, &mut |values, _| each(values)))
     }
 }
 
@@ -152,10 +151,20 @@ pub struct Outline {
 /// Opens a job's source, for at most `readers` readers at once.
 pub(crate) fn open(job: &Job, readers: usize, stop: &Stop) -> Result<Arc<dyn Source>> {
     let location = job.source.location()?;
-    if let Some((scheme, _)) = location.split_once("://") {
-        return Err(
-            Error::usage(format!("there is no source of the kind {scheme:?}")).help("give the path of a SQLite file")
-        );
-    }
-    sql::open(sqlite::open(Path::new(&location), readers, stop)?, &job.source, stop)
+    let (stall_timeout, snapshots) = (job.run.stall_timeout(), job.run.snapshot.unwrap_or(true));
+    let engine = match Address::parse(&location)? {
+        None => sqlite::open(Path::new(&location), readers, stop)?,
+        Some(url) => match url.scheme.as_str() {
+            "postgres" | "postgresql" => postgres::open(db::postgres::settings(url, stall_timeout)?, snapshots, stop),
+            "mysql" | "mariadb" => mysql::open(db::mysql::settings(url, stall_timeout)?, snapshots),
+            other => {
+                return Err(Error::unknown(
+                    format!("there is no source of the kind {other:?}"),
+                    other,
+                    ["postgres", "mysql", "mariadb"],
+                ));
+            }
+        },
+    };
+    sql::open(engine, &job.source, stop)
 }

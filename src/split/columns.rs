@@ -39,12 +39,13 @@ pub(super) fn choose(planner: &mut Planner, job: &Job) -> Result<()> {
 fn keeps_stored_text(planner: &Planner, field: &Field, format: Format) -> bool {
     use ColumnType::*;
     let is_temporal = matches!(field.kind, Date | Time | Timestamp | Instant);
-    planner.relation().loosely_typed
-        && match format {
-            Format::Parquet => false,
-            Format::Jsonl => is_temporal,
-            Format::Csv | Format::Tsv => is_temporal || field.kind == Bool || field.untyped,
-        }
+    matches!(field.kind, List(_)) && format.is_untyped()
+        || planner.relation().loosely_typed
+            && match format {
+                Format::Parquet => false,
+                Format::Jsonl => is_temporal,
+                Format::Csv | Format::Tsv => is_temporal || field.kind == Bool || field.untyped,
+            }
 }
 
 /// Gives a type to each field that has none.
@@ -84,7 +85,7 @@ pub(super) fn survey(planner: &mut Planner, job: &Job) -> Result<()> {
     if !planner.relation().stored {
         return Ok(());
     }
-    let fields: Vec<Field> = planner.plan.columns.iter().map(|column| column.field.clone()).collect();
+    let fields: Vec<Field> = planner.plan.columns.iter().map(Column::request).collect();
     let (mut rows, mut bytes, mut misfits) = (0, 0, vec![None; fields.len()]);
     let mut measure = |batch: Batch| {
         rows += batch.rows.num_rows();

@@ -46,7 +46,7 @@ impl Draft {
 
 pub(crate) fn plan(job: &Job, source: &dyn Source, stop: &Stop) -> Result<Draft> {
     hook::reach("plan")?;
-    let mut reader = source.reader(stop)?;
+    let mut reader = source.reader(true, stop)?;
     let relation = source.relation().clone();
     let sized_by_split = job.splits.iter().any(|split| matches!(split, Split::Rows { .. } | Split::Size { .. }));
     let plan = Plan {

@@ -5,7 +5,7 @@ use super::{Planner, rows};
 use crate::columnar::{Batch, Collector};
 use crate::error::Result;
 use crate::job::Target;
-use crate::model::{Cut, Field, Selection};
+use crate::model::{Column, Cut, Field, Selection};
 use crate::sink::files::Gauge;
 use crate::source::Read;
 
@@ -68,7 +68,7 @@ impl Sample {
     /// Measures the file that the first rows of a selection would make.
     fn add(&mut self, planner: &mut Planner, target: &Target, filter: &Selection, rows: u64) -> Result<()> {
         let plan = &planner.plan;
-        let fields: Vec<Field> = plan.columns.iter().map(|column| column.field.clone()).collect();
+        let fields: Vec<Field> = plan.columns.iter().map(Column::request).collect();
         let mut gauge = Gauge::new(target, &plan.columns)?;
         let mut write = |batch: Batch| {
             self.rows += batch.rows.num_rows() as u64;

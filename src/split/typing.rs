@@ -83,7 +83,7 @@ impl Typist {
                     number.filter(|_| text.contains(|char: char| char.is_ascii_digit())).unwrap_or_else(|| text.into()),
                 )
             }
-            Text => Some(text.into()),
+            Text | List(_) => Some(text.into()),
             Bytes => Some(Value::Bytes(from_hex(text).unwrap_or_else(|| text.into()))),
             Int16 | Int32 | Int64 | UInt64 | Float32 | Float64 | Decimal(..) => {
                 numbers::read(text, kind, self.decimal)?.map(|cell| self.of_cell(cell))

@@ -92,7 +92,7 @@ impl Lines for Delimited {
             match view.cell(row) {
                 Cell::Null => out.extend_from_slice(&self.null),
                 Cell::Text(text) => self.text(text, *plain, out),
-                cell if self.any_cell_may_clash || matches!(cell, Cell::Bytes(_)) => {
+                cell if self.any_cell_may_clash || matches!(cell, Cell::Bytes(_) | Cell::List(_)) => {
                     self.text(cell.text().as_bytes(), false, out)
                 }
                 cell => cell.write_text(out),

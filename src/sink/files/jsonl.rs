@@ -21,12 +21,23 @@ impl Jsonl {
         Self { keys: schema.fields().iter().enumerate().map(key).collect() }
     }
 
+    #[inline(never)]
+    fn list(&self, items: &mut dyn Iterator<Item = Cell>, out: &mut Vec<u8>) {
+        out.push(b'[');
+        for (place, item) in items.enumerate() {
+            out.extend((place > 0).then_some(b','));
+            self.value(item, false, out);
+        }
+        out.push(b']');
+    }
+
     #[inline(always)]
     fn value(&self, cell: Cell, plain: bool, out: &mut Vec<u8>) {
         let is_string = match cell {
             Cell::Null => return out.extend_from_slice(b"null"),
             Cell::Text(text) if !plain && self.is_special(text) => return escaped(&String::from_utf8_lossy(text), out),
             Cell::Bytes(_) => return escaped(&cell.text(), out),
+            Cell::List(list) => return self.list(&mut list.items(), out),
             Cell::Bool(_) | Cell::Int(_) | Cell::Decimal(..) => false,
             Cell::Float32(n) => !n.is_finite(),
             Cell::Float64(n) => !n.is_finite(),

@@ -110,7 +110,7 @@ fn dictionary_pays(column: &ArrayRef) -> bool {
     let (mut previous, mut widest_step) = (None, 0);
     for row in 0..column.len().min(SAMPLED_ROWS) {
         let word = match view.cell(row) {
-            Cell::Null | Cell::Bool(_) => continue,
+            Cell::Null | Cell::Bool(_) | Cell::List(_) => continue,
             Cell::Text(text) | Cell::Bytes(text) => {
                 texts.insert(text);
                 values += 1;

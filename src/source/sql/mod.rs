@@ -1,9 +1,11 @@
 //! A [`Source`] over any SQL engine. Statements are written here, once; an engine only runs them.
 
+pub(super) mod names;
 mod predicate;
 pub(super) mod probe;
 mod statement;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 pub(super) use statement::Sql;
@@ -13,14 +15,20 @@ use crate::columnar::Collector;
 use crate::db::Dialect;
 use crate::error::{Error, Result};
 use crate::job::Input;
-use crate::model::{Field, Relation, Selection, Slice, Snapshot, Value};
+use crate::model::{ColumnType, Field, Relation, Selection, Slice, Snapshot, Value};
 use crate::stop::Stop;
 
 /// A database that is open for one run.
 pub(super) trait Engine: Send + Sync {
     fn dialect(&self) -> Arc<dyn Dialect>;
 
-    fn session(&self, stop: &Stop) -> Result<Box<dyn Session>>;
+    /// Called once what to read is known, and before any of it is read.
+    fn begin(&self, _from: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// A steady session stays in one snapshot, even where the others need not.
+    fn session(&self, steady: bool, stop: &Stop) -> Result<Box<dyn Session>>;
 
     /// See [`Source::snapshot`].
     fn snapshot(&self) -> Option<Snapshot>;
@@ -32,7 +40,8 @@ pub(super) trait Engine: Send + Sync {
 
 /// One connection to an [`Engine`].
 pub(super) trait Session: Send {
-    fn snapshot(&self) -> Snapshot;
+    /// `None` if each statement has its own.
+    fn snapshot(&self) -> Option<Snapshot>;
 
     /// Looks up a table or view by the name that a user gave. Also gives its name in SQL.
     fn table(&mut self, name: &str) -> Result<(Relation, String)>;
@@ -47,7 +56,20 @@ pub(super) trait Session: Send {
     fn values(&mut self, select: &str, each: &mut dyn FnMut(Vec<Value>) -> Result<()>) -> Result<()>;
 
     /// Answers a listing whose arrangement is `Tallied`.
-    fn tally(&mut self, sql: &Sql, listing: &Listing, each: EachValue) -> Result<()>;
+    fn tally(&mut self, sql: &Sql, listing: &Listing, each: EachValue) -> Result<()> {
+        let by_day =
+            matches!(sql.relation.field(&listing.fields[0])?.kind, ColumnType::Timestamp | ColumnType::Instant);
+        self.values(&if by_day { sql.tally_by_day(listing)? } else { sql.list(listing)? }, &mut |mut values| {
+            let mut rows = values.pop().map_or(0, |count| count.as_count());
+            values.dedup();
+            // How a day's rows divide between its first and its last is only an estimate.
+            values.into_iter().enumerate().rev().try_for_each(|(earlier, value)| {
+                let own = rows / (earlier as u64 + 1);
+                rows -= own;
+                each(vec![value], own)
+            })
+        })
+    }
 
     /// Whether `slots` statements like `part` together cost about as little as `whole`.
     fn is_narrowed(&mut self, whole: &str, part: &str, slots: u64) -> Result<bool>;
@@ -56,12 +78,7 @@ pub(super) trait Session: Send {
     fn outline(&mut self, sql: &Sql) -> Result<Option<Outline>>;
 
     fn fetch(&mut self, select: &str) -> Result<Vec<Vec<Value>>> {
-        let mut rows = Vec::new();
-        self.values(select, &mut |row| {
-            rows.push(row);
-            Ok(())
-        })?;
-        Ok(rows)
+        Value::collect_rows(|each| self.values(select, each))
     }
 }
 
@@ -71,7 +88,7 @@ struct SqlSource {
 }
 
 pub(super) fn open(engine: Box<dyn Engine>, input: &Input, stop: &Stop) -> Result<Arc<dyn Source>> {
-    let mut session = engine.session(stop)?;
+    let mut session = engine.session(false, stop)?;
     let blame = |flag: &'static str| {
         move |error: Error| {
             let help = error.advice().unwrap_or("check its SQL and the names in it").to_owned();
@@ -86,6 +103,11 @@ pub(super) fn open(engine: Box<dyn Engine>, input: &Input, stop: &Stop) -> Resul
             (Relation { title: "the query".to_owned(), ..relation }, from)
         }
     };
+    let mut names = HashSet::new();
+    if let Some(twice) = relation.fields.iter().find(|field| !names.insert(&field.name)) {
+        return Err(Error::usage(format!("{} has two columns named {:?}", relation.title, twice.name))
+            .help("rename one with AS"));
+    }
     if !input.key.is_empty() {
         relation.key = relation.find_all(&input.key)?;
     }
@@ -98,6 +120,7 @@ pub(super) fn open(engine: Box<dyn Engine>, input: &Input, stop: &Stop) -> Resul
         }
     }
     drop(session);
+    engine.begin(&from).map_err(Error::into_usage)?;
     let sql = Sql { dialect: engine.dialect(), relation, from, condition: input.condition.clone() };
     Ok(Arc::new(SqlSource { engine, sql: Arc::new(sql) }))
 }
@@ -107,8 +130,8 @@ impl Source for SqlSource {
         &self.sql.relation
     }
 
-    fn reader(&self, stop: &Stop) -> Result<Box<dyn Reader>> {
-        Ok(Box::new(SqlReader { session: self.engine.session(stop)?, sql: self.sql.clone() }))
+    fn reader(&self, steady: bool, stop: &Stop) -> Result<Box<dyn Reader>> {
+        Ok(Box::new(SqlReader { session: self.engine.session(steady, stop)?, sql: self.sql.clone() }))
     }
 
     fn snapshot(&self) -> Option<Snapshot> {
@@ -135,7 +158,7 @@ struct SqlReader {
 
 impl Reader for SqlReader {
     fn snapshot(&self) -> Snapshot {
-        self.session.snapshot()
+        self.session.snapshot().unwrap_or_else(Snapshot::unique)
     }
 
     fn read(&mut self, read: &Read, rows: &mut Collector) -> Result<()> {
@@ -148,6 +171,9 @@ impl Reader for SqlReader {
         }
         self.session.values(&self.sql.list(listing)?, &mut |mut values| {
             let count = values.split_off(listing.fields.len());
+            if listing.arrangement != Arrangement::Unsorted {
+                check_sortable(&values, listing.fields, self.sql.dialect.longest_sorted_text())?;
+            }
             each(values, count.first().map_or(1, Value::as_count))
         })
     }
@@ -168,5 +194,21 @@ impl Reader for SqlReader {
 
     fn outline(&mut self) -> Result<Option<Outline>> {
         self.session.outline(&self.sql.unconditional())
+    }
+}
+
+/// Cuts that were out of order would make portions overlap.
+fn check_sortable(values: &[Value], fields: &[String], longest: usize) -> Result<()> {
+    let is_too_long = |value: &Value| match value {
+        Value::Text(text) => text.len() > longest && text.chars().count() > longest,
+        Value::Bytes(bytes) | Value::RawText(bytes) => bytes.len() > longest,
+        _ => false,
+    };
+    match values.iter().zip(fields).find(|(value, _)| is_too_long(value)) {
+        None => Ok(()),
+        Some((_, field)) => Err(Error::usage(format!(
+            "column {field:?} has values of over {longest} characters, which the server does not sort exactly"
+        ))
+        .help("split on another column")),
     }
 }

@@ -3,7 +3,7 @@
 //! A condition is true for its rows, and false or NULL for the others. None is ever negated with
 //! NOT, which would lose the NULLs.
 
-use crate::db::Dialect;
+use crate::db::{Dialect, Tuples};
 use crate::error::Result;
 use crate::model::{Comparison, Cut, Field, Interval, Relation, Selection, Slice, Tagging, Value};
 
@@ -95,11 +95,29 @@ impl Predicates<'_> {
         if let Some(values) = interval.point() {
             return Test::all(fields.iter().zip(values).map(|(field, value)| self.equal(field, value)).collect());
         }
+        let mut hints = Vec::new();
+        if let (Some(from), Some(to)) = (&interval.from, &interval.to)
+            && from.values.len() > 1
+            && to.values.len() > 1
+        {
+            // Such as SAP's client, which leads every key and is the same in every row.
+            if from.values[0] == to.values[0] {
+                let rest = |cut: &Cut| Some(Cut { values: cut.values[1..].to_vec(), ..*cut });
+                let others = self.interval(&fields[1..], &Interval { from: rest(from), to: rest(to) });
+                return Test::all(vec![self.equal(fields[0], &from.values[0]), others]);
+            }
+            if self.dialect.tuples() == Tuples::Hinted && fields.iter().all(|field| !field.nullable) {
+                hints.extend(
+                    [(from, Side::Above), (to, Side::Below)]
+                        .map(|(cut, side)| self.past(fields[0], &cut.values[0], side, true, false)),
+                );
+            }
+        }
         let ends = [(&interval.from, Side::Above), (&interval.to, Side::Below)];
         let may_be_null = ends.iter().any(|(cut, _)| cut.as_ref().is_none_or(|cut| cut.values[0] == Value::Null));
         let tests =
             ends.into_iter().filter_map(|(cut, side)| Some(self.beyond(fields, cut.as_ref()?, side, may_be_null)));
-        Test::all(tests.collect())
+        Test::all(hints.into_iter().chain(tests).collect())
     }
 
     /// The rows on one side of a cut. `may_be_null` is about the first field.
@@ -107,7 +125,7 @@ impl Predicates<'_> {
         let inclusive = (side == Side::Above) != cut.after;
         let fields = &fields[..cut.values.len()];
         let has_nulls = fields.iter().any(|field| field.nullable) || cut.values.contains(&Value::Null);
-        if fields.len() > 1 && !has_nulls {
+        if fields.len() > 1 && !has_nulls && self.dialect.tuples() != Tuples::SpeltOut {
             // Only this form lets an index seek on more than its first column.
             let names: Vec<String> = fields.iter().map(|field| self.dialect.compared(field)).collect();
             let values: Vec<String> =
@@ -146,7 +164,7 @@ impl Predicates<'_> {
 
     fn equal(&self, field: &Field, value: &Value) -> Test {
         match value {
-            Value::Null => Test::Sql(format!("{} IS NULL", self.dialect.compared(field))),
+            Value::Null => Test::Sql(self.dialect.is_null(field)),
             _ => self.compare(field, Comparison::Equal, value),
         }
     }

@@ -7,8 +7,9 @@
 use std::collections::BTreeSet;
 
 use super::{Session, Sql};
+use crate::columnar::Cell;
 use crate::error::Result;
-use crate::model::{Cut, Selection, Value};
+use crate::model::{ColumnType, Cut, Selection, Value};
 use crate::source::{Arrangement, Listing, Outline};
 
 /// The keys that one seek reads.
@@ -37,12 +38,14 @@ struct Prober<'a> {
     session: &'a mut dyn Session,
     sql: &'a Sql,
     fields: &'a [String],
+    kinds: Vec<ColumnType>,
     /// The characters that text keys are made of, by which their distance is measured.
     alphabet: Vec<char>,
 }
 
 pub(in crate::source) fn outline(session: &mut dyn Session, sql: &Sql, fields: &[String]) -> Result<Outline> {
-    let mut prober = Prober { session, sql, fields, alphabet: Vec::new() };
+    let kinds = fields.iter().map(|name| Ok(sql.relation.field(name)?.kind)).collect::<Result<_>>()?;
+    let mut prober = Prober { session, sql, fields, kinds, alphabet: Vec::new() };
     let head = prober.run(&Selection::EVERYTHING, Arrangement::Ascending)?;
     let tail = prober.run(&Selection::EVERYTHING, Arrangement::Descending)?;
     prober.alphabet =
@@ -79,7 +82,8 @@ impl Prober<'_> {
     fn halve(&mut self, whole: &Stretch) -> Result<Option<[Stretch; 2]>> {
         let (first, last) = (&whole.head[0], &whole.tail[0]);
         let Some(column) = first.iter().zip(last).position(|(a, b)| a != b) else { return Ok(None) };
-        for middle in self.middles(&first[column], &last[column]) {
+
+        for middle in self.middles(column, &first[column], &last[column]) {
             let middle = Cut::before(0, &[&first[..column], &[middle]].concat());
             let upper = Selection::between(self.fields, Some(middle.clone()), None);
             let lower = Selection::between(self.fields, None, Some(middle));
@@ -135,7 +139,7 @@ impl Prober<'_> {
         let Some(column) = from.iter().zip(to).position(|(a, b)| a != b) else { return f64::MIN_POSITIVE };
         let distance = match (&from[column], &to[column]) {
             (Value::Int(a), Value::Int(b)) => a.abs_diff(*b) as f64,
-            (a, b) => match (number(a), number(b)) {
+            (a, b) => match (self.number(column, a), self.number(column, b)) {
                 (Some(a), Some(b)) => (b - a).abs(),
                 _ => {
                     let (a, b, base) = (self.places(a), self.places(b), self.alphabet.len().max(2) as f64);
@@ -148,6 +152,22 @@ impl Prober<'_> {
         distance * 1e-3_f64.powi(column as i32)
     }
 
+    /// Servers give decimals and dates as text.
+    fn number(&self, column: usize, value: &Value) -> Option<f64> {
+        match (value, self.kinds[column]) {
+            (Value::Int(n), _) => Some(*n as f64),
+            (Value::Real(n), _) => n.is_finite().then_some(*n),
+            (Value::Text(text), ColumnType::UInt64 | ColumnType::Decimal(..)) => text.parse().ok(),
+            (Value::Text(text), ColumnType::Date | ColumnType::Timestamp | ColumnType::Instant) => {
+                match Cell::parse(text.as_bytes(), ColumnType::Timestamp)? {
+                    Cell::Timestamp(micros) => Some(micros as f64),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
     fn places(&self, value: &Value) -> Vec<usize> {
         symbols(value)
             .into_iter()
@@ -157,12 +177,18 @@ impl Prober<'_> {
     }
 
     /// Values to try between two, the best first.
-    fn middles(&self, low: &Value, high: &Value) -> Vec<Value> {
+    fn middles(&self, column: usize, low: &Value, high: &Value) -> Vec<Value> {
         if let (Value::Int(a), Value::Int(b)) = (low, high) {
             return vec![Value::Int(a.midpoint(*b).max(a.saturating_add(1)))];
         }
-        if let (Some(a), Some(b)) = (number(low), number(high)) {
-            return vec![Value::Real(a.midpoint(b)), high.clone()];
+        if let (Some(a), Some(b)) = (self.number(column, low), self.number(column, high)) {
+            let middle = match (self.kinds[column], high) {
+                (ColumnType::Date | ColumnType::Timestamp | ColumnType::Instant, Value::Text(_)) => {
+                    Value::Text(Cell::Timestamp(a.midpoint(b) as i64).text())
+                }
+                _ => Value::Real(a.midpoint(b)),
+            };
+            return vec![middle, high.clone()];
         }
         let (a, b) = (symbols(low), symbols(high));
         let shared = a.iter().zip(&b).take_while(|(a, b)| a == b).count();
@@ -178,14 +204,6 @@ impl Prober<'_> {
             }
         };
         candidates.map(value).collect()
-    }
-}
-
-fn number(value: &Value) -> Option<f64> {
-    match value {
-        Value::Int(n) => Some(*n as f64),
-        Value::Real(n) => n.is_finite().then_some(*n),
-        _ => None,
     }
 }
 

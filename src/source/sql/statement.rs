@@ -36,7 +36,12 @@ impl Sql {
     }
 
     pub fn read(&self, read: &Read) -> Result<String> {
-        let mut outputs: Vec<String> = read.fields.iter().map(|field| self.dialect.quote(&field.name)).collect();
+        // Under its own name, a converted field would be what ORDER BY sorts by.
+        let output = |(place, field): (usize, &Field)| match self.dialect.output(field) {
+            Some(converted) => format!("{converted} AS apportion_{place}"),
+            None => self.dialect.quote(&field.name),
+        };
+        let mut outputs: Vec<String> = read.fields.iter().enumerate().map(output).collect();
         if !read.taggings.is_empty() {
             let tags: Result<Vec<_>> = read.taggings.iter().map(|tagging| self.predicates().tag(tagging)).collect();
             outputs.push(format!("{} AS apportion_tag", tags?.join(" + ")));
@@ -63,19 +68,26 @@ impl Sql {
         Ok(limited(select, listing.limit, listing.offset))
     }
 
-    /// Gives the rank of each tuple. An empty read of the fields lends them its types and collations.
+    /// Gives the first and last timestamp of each day, and its rows.
+    pub fn tally_by_day(&self, listing: &Listing) -> Result<String> {
+        let field = self.compared(listing.fields)?.concat();
+        Ok(format!(
+            "{} GROUP BY cast({field} AS date)",
+            self.select(&format!("min({field}), max({field}), count(*)"), listing.filter)?
+        ))
+    }
+
+    /// Gives the rank of each tuple.
     pub fn rank(&self, fields: &[String], tuples: &[Vec<Value>]) -> Result<String> {
         let names: Vec<String> = (0..fields.len()).map(|place| format!("v{place}")).collect();
-        let typed: Vec<String> =
-            self.compared(fields)?.iter().zip(&names).map(|(field, name)| format!("{field} AS {name}")).collect();
+        let typed = self.compared(fields)?;
         let fields: Vec<&Field> = fields.iter().map(|name| self.relation.field(name)).collect::<Result<_>>()?;
         let row = |(place, tuple): (usize, &Vec<Value>)| {
             let literals = fields.iter().zip(tuple).map(|(field, value)| self.dialect.literal(field, value));
-            format!("({place}, {})", literals.collect::<Vec<_>>().join(", "))
+            format!("{place}, {}", literals.collect::<Vec<_>>().join(", "))
         };
-        let rows = tuples.iter().enumerate().map(row).collect::<Vec<_>>().join(", ");
         let listed =
-            format!("SELECT 0 AS place, {} FROM {} WHERE 1 = 0 UNION ALL VALUES {rows}", typed.join(", "), self.from);
+            self.dialect.typed_rows(&typed, &self.from, &tuples.iter().enumerate().map(row).collect::<Vec<_>>());
         Ok(format!("SELECT dense_rank() OVER (ORDER BY {}) FROM ({listed}) listed ORDER BY place", names.join(", ")))
     }
 

@@ -33,7 +33,8 @@ struct Pool {
 pub(super) fn open(path: &Path, readers: usize, stop: &Stop) -> Result<Box<dyn Engine>> {
     if !path.is_file() {
         let problem = if path.is_dir() { "is a folder, not a SQLite database" } else { "does not exist" };
-        return Err(Error::usage(format!("{} {problem}", path.display())).help("give the path of a SQLite file"));
+        return Err(Error::usage(format!("{} {problem}", path.display()))
+            .help("give the path of a SQLite file, or a server's URL"));
     }
     let (connections, snapshot) =
         snapshot::share(path, readers, stop).map_err(|error| error.into_usage().within(path.display()))?;
@@ -48,7 +49,7 @@ impl Engine for Pool {
         Arc::new(Sqlite)
     }
 
-    fn session(&self, stop: &Stop) -> Result<Box<dyn Session>> {
+    fn session(&self, _steady: bool, stop: &Stop) -> Result<Box<dyn Session>> {
         const STEPS_BETWEEN_CHECKS: i32 = 50_000;
         let mut connection = self.idle.try_recv().map_err(|_| Error::permanent("every connection is in use"))?;
         let stop = stop.clone();
@@ -86,8 +87,8 @@ impl Drop for Lent {
 }
 
 impl Session for Lent {
-    fn snapshot(&self) -> Snapshot {
-        self.snapshot.unwrap_or_else(Snapshot::unique)
+    fn snapshot(&self) -> Option<Snapshot> {
+        self.snapshot
     }
 
     fn table(&mut self, name: &str) -> Result<(Relation, String)> {

@@ -1,0 +1,191 @@
+//! Rows of the binary protocol, read in place.
+
+use chrono::NaiveDate;
+use mysql_common::constants::{ColumnFlags, ColumnType as Wire};
+use mysql_common::packets::Column;
+
+use super::packets::length;
+use crate::columnar::Cell;
+use crate::db::wire::{Bytes, garbled};
+use crate::error::Result;
+use crate::model::{ColumnType, Field};
+
+const BINARY_CHARSET: u16 = 63;
+
+/// How a column's values are laid out.
+#[derive(Clone, Copy)]
+pub(super) enum Layout {
+    Signed(usize),
+    Unsigned(usize),
+    Float32,
+    Float64,
+    Decimal(u8),
+    Date,
+    Timestamp,
+    Instant,
+    Time,
+    Bits,
+    Text,
+    Bytes,
+}
+
+/// A column's layout, and the field that holds it exactly.
+pub(super) fn describe(column: &Column) -> (Layout, Field) {
+    use ColumnType as T;
+    use Wire::*;
+    let has = |flag| column.flags().contains(flag);
+    let unsigned = has(ColumnFlags::UNSIGNED_FLAG);
+    let integer = |name: &str, bytes, signed_kind, unsigned_kind| match unsigned {
+        true => (Layout::Unsigned(bytes), unsigned_kind, format!("{name} unsigned")),
+        false => (Layout::Signed(bytes), signed_kind, name.to_owned()),
+    };
+    let named = |layout, kind, name: &str| (layout, kind, name.to_owned());
+    let (layout, kind, declared) = match column.column_type() {
+        MYSQL_TYPE_TINY => integer("tinyint", 1, T::Int16, T::Int16),
+        MYSQL_TYPE_SHORT => integer("smallint", 2, T::Int16, T::Int32),
+        MYSQL_TYPE_INT24 => integer("mediumint", 4, T::Int32, T::Int32),
+        MYSQL_TYPE_LONG => integer("int", 4, T::Int32, T::Int64),
+        MYSQL_TYPE_LONGLONG => integer("bigint", 8, T::Int64, T::UInt64),
+        MYSQL_TYPE_YEAR => named(Layout::Unsigned(2), T::Int16, "year"),
+        MYSQL_TYPE_FLOAT => named(Layout::Float32, T::Float32, "float"),
+        MYSQL_TYPE_DOUBLE => named(Layout::Float64, T::Float64, "double"),
+        MYSQL_TYPE_DECIMAL | MYSQL_TYPE_NEWDECIMAL => {
+            let scale = column.decimals();
+            // The length counts the sign and the point.
+            let precision = i64::from(column.column_length()) - i64::from(!unsigned) - i64::from(scale > 0);
+            let kind = T::decimal(precision, scale.into());
+            (
+                kind.map_or(Layout::Text, |_| Layout::Decimal(scale)),
+                kind.unwrap_or(T::Text),
+                format!("decimal({precision},{scale})"),
+            )
+        }
+        MYSQL_TYPE_DATE | MYSQL_TYPE_NEWDATE => named(Layout::Date, T::Date, "date"),
+        MYSQL_TYPE_DATETIME => named(Layout::Timestamp, T::Timestamp, "datetime"),
+        MYSQL_TYPE_TIMESTAMP => named(Layout::Instant, T::Instant, "timestamp"),
+        MYSQL_TYPE_TIME => named(Layout::Time, T::Time, "time"),
+        MYSQL_TYPE_BIT => named(Layout::Bits, T::UInt64, "bit"),
+        MYSQL_TYPE_JSON => named(Layout::Text, T::Text, "json"),
+        MYSQL_TYPE_GEOMETRY => named(Layout::Bytes, T::Text, "geometry"),
+        _ if has(ColumnFlags::ENUM_FLAG) => named(Layout::Text, T::Text, "enum"),
+        _ if has(ColumnFlags::SET_FLAG) => named(Layout::Text, T::Text, "set"),
+        _ if column.character_set() == BINARY_CHARSET => named(Layout::Bytes, T::Bytes, "binary"),
+        _ => named(Layout::Text, T::Text, "text"),
+    };
+    (layout, Field { declared, nullable: !has(ColumnFlags::NOT_NULL_FLAG), ..Field::new(column.name_str(), kind) })
+}
+
+/// Where the cells of a row go. A trait and not a closure, so that it is inlined for each kind of cell.
+pub(crate) trait Cells {
+    fn cell(&mut self, column: usize, cell: Cell);
+
+    fn end_row(&mut self) -> Result<()>;
+}
+
+#[inline]
+pub(super) fn decode(payload: &[u8], layouts: &[Layout], out: &mut impl Cells) -> Result<()> {
+    let mut row = Bytes(payload);
+    // After a header byte come the NULL bits, of which the first two are unused.
+    let nulls = &row.take(1 + (layouts.len() + 2).div_ceil(8))?[1..];
+    for (column, &layout) in layouts.iter().enumerate() {
+        if nulls[(column + 2) / 8] & (1 << ((column + 2) % 8)) != 0 {
+            out.cell(column, Cell::Null);
+            continue;
+        }
+        match layout {
+            Layout::Signed(4) => out.cell(column, Cell::Int(i32::from_le_bytes(row.array()?).into())),
+            Layout::Signed(8) => out.cell(column, Cell::Int(i64::from_le_bytes(row.array()?))),
+            Layout::Signed(bytes) => {
+                let unused = 64 - 8 * bytes;
+                out.cell(column, Cell::Int((number(row.take(bytes)?.iter().rev()) << unused) as i64 >> unused));
+            }
+            Layout::Unsigned(bytes) => out.cell(column, unsigned(number(row.take(bytes)?.iter().rev()))),
+            Layout::Float32 => out.cell(column, Cell::Float32(f32::from_le_bytes(row.array()?))),
+            Layout::Float64 => out.cell(column, Cell::Float64(f64::from_le_bytes(row.array()?))),
+            Layout::Text => out.cell(column, Cell::Text(sized(&mut row)?)),
+            Layout::Bytes => out.cell(column, Cell::Bytes(sized(&mut row)?)),
+            Layout::Bits => out.cell(column, unsigned(number(sized(&mut row)?.iter()))),
+            Layout::Decimal(scale) => out.cell(column, decimal(sized(&mut row)?, scale)),
+            Layout::Date | Layout::Timestamp | Layout::Instant => match moment(sized(&mut row)?, layout)? {
+                Ok(cell) => out.cell(column, cell),
+                Err(text) => out.cell(column, Cell::Text(text.as_bytes())),
+            },
+            Layout::Time => out.cell(column, Cell::Text(duration(sized(&mut row)?)?.as_bytes())),
+        }
+    }
+    out.end_row()
+}
+
+#[inline(always)]
+fn sized<'a>(row: &mut Bytes<'a>) -> Result<&'a [u8]> {
+    let length = length(row)?;
+    row.take(length)
+}
+
+fn number<'a>(most_significant_first: impl Iterator<Item = &'a u8>) -> u64 {
+    most_significant_first.fold(0, |sum, &byte| sum << 8 | u64::from(byte))
+}
+
+fn unsigned(n: u64) -> Cell<'static> {
+    i64::try_from(n).map_or(Cell::Decimal(n.into(), 0), Cell::Int)
+}
+
+#[inline(always)]
+fn decimal(text: &[u8], scale: u8) -> Cell<'_> {
+    let has_its_scale = text.len().checked_sub(usize::from(scale) + 1).is_some_and(|point| text[point] == b'.');
+    if text.len() > 18 || !has_its_scale {
+        return Cell::parse(text, ColumnType::Decimal(38, scale)).unwrap_or(Cell::Text(text));
+    }
+    let digits =
+        text.iter().filter(|byte| byte.is_ascii_digit()).fold(0_i64, |sum, digit| sum * 10 + i64::from(digit - b'0'));
+    Cell::Decimal(if text[0] == b'-' { -digits } else { digits }.into(), scale)
+}
+
+/// The server leaves out the trailing parts that are zero.
+#[inline(always)]
+fn padded<const N: usize>(bytes: &[u8]) -> Result<[u8; N]> {
+    if bytes.len() > N {
+        Err(garbled())
+    } else {
+        Ok(std::array::from_fn(|place| bytes.get(place).copied().unwrap_or(0)))
+    }
+}
+
+/// What is on no calendar, such as 0000-00-00, comes as its text.
+#[inline(always)]
+fn moment(bytes: &[u8], layout: Layout) -> Result<std::result::Result<Cell<'static>, String>> {
+    let [y1, y2, month, day, hour, minute, second, micros @ ..] = padded::<11>(bytes)?;
+    let (year, micros) = (u16::from_le_bytes([y1, y2]), u32::from_le_bytes(micros));
+    let Some(date) =
+        NaiveDate::from_ymd_opt(year.into(), month.into(), day.into()).filter(|_| (1..=9999).contains(&year))
+    else {
+        let time = if matches!(layout, Layout::Date) {
+            String::new()
+        } else {
+            format!(" {}", clock(hour.into(), minute, second, micros))
+        };
+        return Ok(Err(format!("{year:04}-{month:02}-{day:02}{time}")));
+    };
+    let days = date.to_epoch_days();
+    let all_micros = || {
+        (((i64::from(days) * 24 + i64::from(hour)) * 60 + i64::from(minute)) * 60 + i64::from(second)) * 1_000_000
+            + i64::from(micros)
+    };
+    Ok(Ok(match layout {
+        Layout::Date => Cell::Date(days),
+        Layout::Instant => Cell::Instant(all_micros()),
+        _ => Cell::Timestamp(all_micros()),
+    }))
+}
+
+/// As text, because a TIME may be negative or last for days.
+fn duration(bytes: &[u8]) -> Result<String> {
+    let [negative, d1, d2, d3, d4, hour, minute, second, micros @ ..] = padded::<12>(bytes)?;
+    let hours = u64::from(u32::from_le_bytes([d1, d2, d3, d4])) * 24 + u64::from(hour);
+    Ok(format!("{}{}", if negative == 0 { "" } else { "-" }, clock(hours, minute, second, u32::from_le_bytes(micros))))
+}
+
+fn clock(hours: u64, minute: u8, second: u8, micros: u32) -> String {
+    let fraction = format!(".{micros:06}");
+    format!("{hours:02}:{minute:02}:{second:02}{}", fraction.trim_end_matches(['0', '.']))
+}

@@ -1,0 +1,79 @@
+//! Finding what a user means in a server's catalogue.
+
+use crate::error::{Error, Result};
+use crate::model::{Relation, Value};
+
+pub(in crate::source) struct Table {
+    pub schema: String,
+    pub name: String,
+    /// Whether the name alone finds it.
+    is_visible: bool,
+    /// In the server's own words.
+    pub kind: String,
+}
+
+/// Gives rows of schema, name, visibility and kind: of the tables with one of some names in any
+/// letter case, or else of all the user's tables.
+type Lookup<'a> = &'a mut dyn FnMut(Option<&[String]>) -> Result<Vec<Vec<Value>>>;
+
+/// Takes `name` or `schema.name`, as it is or quoted as in SQL, in any letter case that is not ambiguous.
+pub(in crate::source) fn resolve(wanted: &str, lookup: Lookup) -> Result<Table> {
+    let mut tables = |names| -> Result<Vec<Table>> {
+        let table = |row: Vec<Value>| Table {
+            schema: row[0].to_string(),
+            name: row[1].to_string(),
+            is_visible: row[2] == Value::Int(1),
+            kind: row[3].to_string(),
+        };
+        Ok(lookup(names)?.into_iter().map(table).collect())
+    };
+    let mut readings = vec![(None, wanted.to_owned()), (None, unquoted(wanted))];
+    readings.extend(
+        wanted.match_indices('.').map(|(dot, _)| (Some(unquoted(&wanted[..dot])), unquoted(&wanted[dot + 1..]))),
+    );
+    let names: Vec<String> = readings.iter().map(|(_, name)| name.clone()).collect();
+    let mut candidates = tables(Some(&names))?;
+    for fold in [str::to_owned, str::to_lowercase] {
+        for (schema, name) in &readings {
+            let is_in_schema =
+                |table: &Table| schema.as_ref().map_or(table.is_visible, |schema| fold(schema) == fold(&table.schema));
+            let mut found = candidates.extract_if(.., |table| fold(name) == fold(&table.name) && is_in_schema(table));
+            match (found.next(), found.next()) {
+                (Some(only), None) => return Ok(only),
+                (Some(first), Some(second)) => {
+                    return Err(Error::usage(format!("{wanted:?} could be {:?} or {:?}", first.name, second.name))
+                        .help("spell it exactly as the source does"));
+                }
+                _ => {}
+            }
+        }
+    }
+    let error = Error::usage(format!("the database has no table {wanted:?}"));
+    if let Some(elsewhere) = candidates.first() {
+        return Err(error.help(format!("did you mean \"{}.{}\"?", elsewhere.schema, elsewhere.name)));
+    }
+    let spelt = |table: Table| if table.is_visible { table.name } else { format!("{}.{}", table.schema, table.name) };
+    let known: Vec<String> = tables(None)?.into_iter().map(spelt).collect();
+    Err(if known.is_empty() {
+        error.help("this user sees no tables in it; check the URL")
+    } else {
+        Error::unknown(error, wanted, known.iter().map(String::as_str))
+    })
+}
+
+fn unquoted(name: &str) -> String {
+    let inside = |quote: &str| Some(name.strip_prefix(quote)?.strip_suffix(quote)?.replace(&quote.repeat(2), quote));
+    inside("\"").or_else(|| inside("`")).unwrap_or_else(|| name.to_owned())
+}
+
+/// From rows of a unique index and one of its columns: the first index whose columns are all NOT NULL.
+pub(in crate::source) fn first_key(unique: &[Vec<Value>], relation: &Relation) -> Vec<String> {
+    let column = |row: &Vec<Value>| {
+        relation
+            .fields
+            .iter()
+            .find(|field| row[1] == field.name.as_str().into() && !field.nullable)
+            .map(|field| field.name.clone())
+    };
+    unique.chunk_by(|a, b| a[0] == b[0]).find_map(|index| index.iter().map(column).collect()).unwrap_or_default()
+}
