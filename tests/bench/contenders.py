@@ -1,11 +1,13 @@
 """The command line of each program that is timed."""
 
+import shlex
 import sys
 from pathlib import Path
 
 import duckdb
 
 from model import Contender, Format, Task
+from postgres_source import psql
 
 DUCKDB_FORMATS: dict[Format, str] = {
     "parquet": "FORMAT parquet, COMPRESSION snappy",
@@ -56,6 +58,38 @@ def duckdb_copy(partition_by: str | None = None) -> Contender:
         )
 
     return Contender("DuckDB PARTITION_BY" if partition_by else "DuckDB", command)
+
+
+def connectorx(partition_on: str) -> Contender:
+    def command(task: Task) -> list[str]:
+        source, file = task.source, str(task.out / "data.parquet")
+        return peer("connectorx_parquet", source.location, source.table, partition_on, file)
+
+    return Contender("ConnectorX with pyarrow", command)
+
+
+def psql_csv() -> Contender:
+    def command(task: Task) -> list[str]:
+        copy = f"\\copy {task.source.table} TO {quoted(task.out / 'data.csv')} (FORMAT csv, HEADER)"
+        return psql(task.source.location, copy)
+
+    return Contender("psql COPY", command)
+
+
+def postgres_floor() -> Contender:
+    """Two binary COPYs into /dev/null at once, each of half the table's pages."""
+
+    def command(task: Task) -> list[str]:
+        url, table = task.source.location, task.source.table
+        pages = f"pg_relation_size('{table}') / current_setting('block_size')::int"
+        middle = f"(SELECT format('(%s,0)', {pages} / 2)::tid)"
+        halves = (f"SELECT * FROM {table} WHERE ctid {side} {middle}" for side in ("<", ">="))
+        first, second = (
+            shlex.join(psql(url, f"COPY ({half}) TO STDOUT (FORMAT binary)")) for half in halves
+        )
+        return ["sh", "-c", f"exec >/dev/null; {first} & {second} && wait $!"]
+
+    return Contender("the floor", command, is_floor=True)
 
 
 def durable_files(rows_each: int) -> Contender:

@@ -7,8 +7,10 @@ timings depend on the machine.
 import argparse
 import json
 import os
+import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -59,8 +61,14 @@ def main() -> int:
         return 0
 
     folder = Path(os.environ["APPORTION_BENCH_DIR"]).resolve()
-    workspace = Workspace(folder, arguments.scale, (arguments.binary or build()).resolve())
-    results = [compare(s, workspace, arguments.repeat, arguments.only_product) for s in scenarios]
+    binary = (arguments.binary or build()).resolve()
+    # Handled like Ctrl-C, so that the servers are stopped.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with ExitStack() as cleanup:
+        workspace = Workspace(folder, arguments.scale, binary, cleanup)
+        results = [
+            compare(s, workspace, arguments.repeat, arguments.only_product) for s in scenarios
+        ]
     print(report.table(results), report.conditions(workspace, arguments.repeat), sep="\n\n")
     return int(any(None in result.figures.values() for result in results))
 

@@ -54,7 +54,8 @@ def run_once(contender: Contender, task: Task) -> Figures:
     if run.returncode:
         raise BenchError(f"{shlex.join(command)}\n{run.stderr.strip()}")
     wall, cpu, peak = map(float, run.stdout.split())
-    return {"wall": wall, "cpu": cpu, "peak": peak / MB, "size": checked_bytes(task) / MB}
+    size = 0 if contender.is_floor else checked_bytes(task)
+    return {"wall": wall, "cpu": cpu, "peak": peak / MB, "size": size / MB}
 
 
 def checked_bytes(task: Task) -> int:

@@ -1,7 +1,8 @@
 """What the benchmark talks about: data and no I/O."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -15,11 +16,14 @@ class BenchError(Exception):
     """A failure that its message explains, so it needs no traceback."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Workspace:
     folder: Path
     scale: float
     binary: Path
+    # Stops the servers when the benchmark ends.
+    cleanup: ExitStack
+    server_versions: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -47,14 +51,18 @@ class Contender:
     name: str
     # Called outside the timing, so it may prepare what the command needs.
     command: Callable[[Task], list[str]]
+    # A floor writes nothing: it shows what the source alone costs, and is nobody's rival.
+    is_floor: bool = False
 
 
 @dataclass(frozen=True)
 class Ratio:
-    """The goal that the fastest peer's figure is at least so many times the product's."""
+    """The goal that a peer's figure is at least so many times the product's."""
 
     metric: Metric
     at_least: float
+    # The fastest peer, if none is named.
+    against: Contender | None = None
 
 
 @dataclass(frozen=True)

@@ -30,12 +30,7 @@ def table(results: list[Result]) -> str:
 def scenario_rows(result: Result) -> list[list[str]]:
     scenario = result.scenario
     product = result.figures[scenario.product]
-    peers = [figures for peer in scenario.peers if (figures := result.figures.get(peer))]
-    # The peer that failed might have been the fastest, so ratios are judged against all or none.
-    complete = len(peers) == len(scenario.peers)
-    fastest = min(peers, key=lambda peer: peer["wall"], default=None) if complete else None
-
-    goals = "; ".join(verdict(goal, product, fastest) for goal in scenario.goals) if product else ""
+    goals = "; ".join(verdict(goal, product, result) for goal in scenario.goals) if product else ""
     rows = [[scenario.name, scenario.product.name, *cells(product), "", goals]]
     for contender, figures in result.figures.items():
         if contender != scenario.product:
@@ -48,13 +43,22 @@ def cells(figures: Figures | None) -> list[str]:
     return [format(figures[m], spec) if figures else "failed" for m, (_, spec) in COLUMNS.items()]
 
 
-def verdict(goal: Ratio | Limit, product: Figures, peer: Figures | None) -> str:
+def rival(goal: Ratio, result: Result) -> Figures | None:
+    if goal.against:
+        return result.figures.get(goal.against)
+    peers = [result.figures.get(peer) for peer in result.scenario.peers if not peer.is_floor]
+    # The peer that failed might have been the fastest, so ratios are judged against all or none.
+    return min(filter(None, peers), key=lambda peer: peer["wall"]) if all(peers) else None
+
+
+def verdict(goal: Ratio | Limit, product: Figures, result: Result) -> str:
     if isinstance(goal, Limit):
         text = f"{goal.metric} under {goal.under:g}"
         met = product[goal.metric] < goal.under
-    elif peer:
+    elif peer := rival(goal, result):
         ratio = peer[goal.metric] / product[goal.metric]
         text = f"{goal.metric} {ratio:.2f}x (goal {goal.at_least:.2f}x)"
+        text += f" against {goal.against.name}" if goal.against else ""
         met = ratio >= goal.at_least
     else:
         return f"{goal.metric} {goal.at_least:.2f}x not compared"
@@ -64,7 +68,8 @@ def verdict(goal: Ratio | Limit, product: Figures, peer: Figures | None) -> str:
 def conditions(workspace: Workspace, repeat: int) -> str:
     return (
         "A ratio is the other's figure over apportion's, so more is better; goals count against "
-        f"the fastest peer.\n\n- Scale {workspace.scale:g}, median of {repeat}, whole process, "
+        "the fastest peer unless they name one. CPU and peak are the client's alone."
+        f"\n\n- Scale {workspace.scale:g}, median of {repeat}, whole process, "
         f"warm cache\n- {', '.join(versions(workspace))}\n- {hardware()}"
     )
 
@@ -79,6 +84,7 @@ def versions(workspace: Workspace) -> list[str]:
         product.stdout.partition("\n")[0] or "apportion of unknown version",
         f"Python {platform.python_version()}",
         *(f"{name} {version(name)}" for name in names),
+        *workspace.server_versions,
     ]
 
 

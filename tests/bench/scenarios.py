@@ -1,12 +1,24 @@
 """What is timed, against whom, and with what goal."""
 
+import mariadb_source as mariadb
+import postgres_source as postgres
 import sqlite_sources as sqlite
-from contenders import apportion, apportion_in_shares, duckdb_copy, durable_files
+from contenders import (
+    apportion,
+    apportion_in_shares,
+    connectorx,
+    duckdb_copy,
+    durable_files,
+    postgres_floor,
+    psql_csv,
+)
 from model import Limit, Ratio, Scenario
 from shapes import SHAPES
 
 APPORTION = apportion()
 DUCKDB = duckdb_copy()
+CONNECTORX = connectorx(partition_on="l_orderkey")
+FLOOR = postgres_floor()
 BY_MONTH = ("--split", "time:field=l_shipdate,unit=month")
 DUCKDB_BY_MONTH = duckdb_copy(partition_by="year(l_shipdate) * 100 + month(l_shipdate)")
 SMALL_PEAK = Limit("peak", 150)
@@ -72,5 +84,34 @@ SCENARIOS = [
             goals=[Ratio("wall", 1)],
         )
         for shape in SHAPES
+    ),
+    Scenario(
+        "postgres-parquet",
+        postgres.lineitem,
+        APPORTION,
+        peers=[DUCKDB, CONNECTORX, FLOOR],
+        goals=[Ratio("wall", 1.15, DUCKDB), Ratio("cpu", 1.5, DUCKDB), SMALL_PEAK],
+    ),
+    Scenario(
+        "postgres-csv",
+        postgres.lineitem,
+        APPORTION,
+        peers=[DUCKDB, psql_csv(), FLOOR],
+        goals=[Ratio("wall", 1 / 1.1, FLOOR), Ratio("cpu", 2, DUCKDB), SMALL_PEAK],
+        format="csv",
+    ),
+    Scenario(
+        "postgres-month",
+        postgres.lineitem,
+        apportion(*BY_MONTH),
+        peers=[DUCKDB_BY_MONTH, FLOOR],
+        goals=[Ratio("wall", 1), Ratio("peak", 4)],
+    ),
+    Scenario(
+        "mariadb-parquet",
+        mariadb.lineitem,
+        APPORTION,
+        peers=[DUCKDB, CONNECTORX],
+        goals=[Ratio("wall", 2), SMALL_PEAK],
     ),
 ]
