@@ -51,7 +51,8 @@ pub enum Operator {
 }
 
 /// The longer symbols come first, so that `>=` is not read as `>`.
-const SYMBOLS: [(&str, Sign, Operator); 9] = [
+const SYMBOLS: [(&str, Sign, Operator); 10] = [
+    ("==", Sign::Include, Operator::Eq),
     ("!=", Sign::Exclude, Operator::Eq),
     ("<>", Sign::Exclude, Operator::Eq),
     ("!~", Sign::Exclude, Operator::Cp),

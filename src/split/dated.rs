@@ -1,17 +1,14 @@
-//! A field that holds dates or periods: its form, and how many rows each unit has.
-
-use std::collections::BTreeMap;
+//! A field that holds dates or periods: from its values to calendar units, and back.
 
 use chrono::Datelike;
 use chrono_tz::Tz;
 
 use super::Planner;
 use super::calendar::{Calendar, Form};
+use super::census::Census;
 use crate::error::{Error, Result};
 use crate::job::{FiscalUnit, Periods};
-use crate::model::words::shortened;
-use crate::model::{ColumnType, Field, Selection, Value};
-use crate::source::{Arrangement, Listing};
+use crate::model::{ColumnType, Field, Value};
 
 pub(super) struct Dated<'a> {
     pub field: Field,
@@ -19,17 +16,9 @@ pub(super) struct Dated<'a> {
     /// Known from the type or from `format=`, or else after the census.
     pub form: Option<Form>,
     zone: Option<Tz>,
+    /// Whether the source itself keeps the values as dates.
+    is_native: bool,
     time_separator: char,
-}
-
-/// The rows whose values are in one form.
-#[derive(Default)]
-pub(super) struct Census {
-    pub by_unit: BTreeMap<i64, u64>,
-    rows: u64,
-    pub example: String,
-    /// Why a value has no unit, although it is a date.
-    pub uncovered: Option<Error>,
 }
 
 impl<'a> Dated<'a> {
@@ -38,84 +27,58 @@ impl<'a> Dated<'a> {
         let is_native = !planner.relation().loosely_typed
             && matches!(field.kind, ColumnType::Date | ColumnType::Timestamp | ColumnType::Instant);
         let form = if is_native { Some(Form::Iso) } else { periods.format.as_deref().map(Form::named).transpose()? };
-        let zone = periods.zone.as_deref().map(|name| {
-            let known = chrono_tz::TZ_VARIANTS.iter().find(|zone| zone.name().eq_ignore_ascii_case(name)).copied();
-            known.ok_or_else(|| {
-                Error::unknown(
-                    format!("there is no time zone {name:?}"),
-                    name,
-                    chrono_tz::TZ_VARIANTS.iter().map(|zone| zone.name()),
-                )
-            })
-        });
-        let dated = Self { field, calendar, form, zone: zone.transpose()?, time_separator: ' ' };
+        let zone = periods.zone.as_deref().map(zone_named).transpose()?;
+        let dated = Self { field, calendar, form, zone, is_native, time_separator: ' ' };
         if dated.zone.is_some() && is_native && dated.field.kind != ColumnType::Instant {
             return Err(dated.has_no_moments());
+        }
+        // As text, 999999999 sorts after 1000000000, and the portions would overlap.
+        if matches!(form, Some(Form::Epoch { .. })) && dated.field.kind == ColumnType::Text && !dated.field.untyped {
+            return Err(Error::usage(format!(
+                "column {:?} is text, which does not sort as numbers do",
+                dated.field.name
+            ))
+            .help("read it with a --query that casts it to an integer"));
         }
         Ok(dated)
     }
 
-    /// Counts the rows of a selection, and settles the form. Gives all rows, then a census for each
-    /// form that occurs, the field's own first.
-    pub fn take_census(&mut self, planner: &mut Planner, filter: &Selection) -> Result<(u64, Vec<Census>)> {
-        let mut forms: BTreeMap<Option<Form>, Census> = BTreeMap::new();
-        let (mut all_rows, mut separator, mut has_offsets) = (0, None, false);
-        let names = [self.field.name.clone()];
-        planner.reader.list(&Listing::new(&names, filter, Arrangement::Tallied), &mut |values, rows| {
-            all_rows += rows;
-            let value = &values[0];
-            let epoch = self.form.filter(|form| matches!(form, Form::Epoch { .. }) && *value != Value::Null);
-            if epoch.is_none() && Form::is_no_date(value) {
-                return Ok(());
+    /// Takes the form that most rows have, and refuses a field that can't be cut by it.
+    pub fn settle_form(&mut self, census: &Census) -> Result<()> {
+        let (name, is_number) = (&self.field.name, self.field.kind.is_integer());
+        let Some(common) = census.spellings.first() else {
+            if let Some(stray) = census.stray.as_ref().filter(|_| !self.is_native) {
+                return Err(Error::usage(format!(
+                    "column {name:?} holds no dates that sort as dates, but values such as {stray:?}"
+                ))
+                .help("it needs YYYY-MM-DD or one of SAP's forms; for seconds since 1970, add format=epoch"));
             }
-            separator = separator.or_else(|| Form::time_separator(value));
-            has_offsets |= Form::has_offset(value);
-            let form = epoch
-                .or_else(|| Form::of(value))
-                .filter(|form| self.form.is_none_or(|given| given == form.held_as(false)));
-            let unit = form.and_then(|form| self.unit_of(form, value));
-            let census = forms.entry(form.filter(|_| unit.is_some())).or_default();
-            if census.rows == 0 {
-                census.example = shortened(&value.to_string(), 40);
-            }
-            census.rows += rows;
-            match unit {
-                Some(Ok(unit)) => *census.by_unit.entry(unit).or_default() += rows,
-                Some(Err(error)) => census.uncovered = Some(error),
-                None => {}
-            }
-            Ok(())
-        })?;
-        let undated = forms.remove(&None).unwrap_or_default();
-        let mut forms: Vec<(Option<Form>, Census)> = forms.into_iter().collect();
-        forms.sort_by_key(|(_, census)| std::cmp::Reverse(census.rows));
-        let is_date_by_type = matches!(self.field.kind, ColumnType::Date | ColumnType::Timestamp | ColumnType::Instant);
-        if forms.is_empty() && undated.rows > 0 && (planner.relation().loosely_typed || !is_date_by_type) {
-            return Err(Error::usage(format!(
-                "column {:?} holds no dates that sort as dates, but values such as {:?}",
-                self.field.name, undated.example
-            ))
-            .help("it needs YYYY-MM-DD or one of SAP's forms; for seconds since 1970, add format=epoch"));
-        }
-        let is_number = self.field.kind.is_integer();
-        let fallback = if is_number { Form::Digits { width: 8, number: true } } else { Form::Iso };
-        let form =
-            forms.first().and_then(|(form, _)| *form).unwrap_or(self.form.unwrap_or(fallback).held_as(is_number));
-        if self.zone.is_some() && !forms.is_empty() && (has_offsets || separator.is_none() && !form.holds_times()) {
+            let usual = if is_number { Form::Digits { width: 8, number: true } } else { Form::Iso };
+            self.form = Some(self.form.unwrap_or(usual).held_as(is_number));
+            return Ok(());
+        };
+        // A zone cuts in the middle of a day, where "T" and a space sort apart.
+        let sorts_as_moments = !census.has_offsets && (common.form.holds_times() || census.time_separators.len() == 1);
+        if self.zone.is_some() && !self.is_native && !sorts_as_moments {
             return Err(self.has_no_moments());
         }
-        if has_offsets {
-            planner.plan.notes.push(format!(
-                "column {:?} is text with offsets from UTC, so each row counts for the day that it spells",
-                self.field.name
-            ));
+        self.form = Some(common.form);
+        self.time_separator = census.time_separators.first().copied().unwrap_or(' ');
+        Ok(())
+    }
+
+    /// The form that a value has the look of, unless another was asked for.
+    pub fn form_of(&self, value: &Value) -> Option<Form> {
+        match self.form {
+            Some(Form::Epoch { .. }) if self.field.untyped && matches!(value, Value::Text(_)) => None,
+            Some(Form::Epoch { .. }) => self.form,
+            _ if Form::is_no_date(value) => None,
+            given => Form::of(value).filter(|form| given.is_none_or(|given| given == form.held_as(false))),
         }
-        (self.form, self.time_separator) = (Some(form), separator.unwrap_or(' '));
-        Ok((all_rows, forms.into_iter().map(|(_, census)| census).collect()))
     }
 
     /// `None` if the value is no date.
-    fn unit_of(&self, form: Form, value: &Value) -> Option<Result<i64>> {
+    pub fn unit_of(&self, form: Form, value: &Value) -> Option<Result<i64>> {
         if let (Some(fiscal), Form::Period { .. } | Form::Digits { width: 4, .. }) = (self.calendar.as_fiscal(), form) {
             let digits = value.to_string();
             return Some(Ok(fiscal.unit_numbered(digits[..4].parse().ok()?, digits[4..].parse().unwrap_or(1))));
@@ -170,7 +133,16 @@ impl<'a> Dated<'a> {
     }
 
     fn has_no_moments(&self) -> Error {
-        Error::usage(format!("zone= needs moments in UTC, and column {:?} does not hold them", self.field.name))
-            .help("leave zone= out")
+        Error::usage(format!(
+            "zone= needs moments in UTC, all spelt alike, and column {:?} does not hold them",
+            self.field.name
+        ))
+        .help("leave zone= out")
     }
+}
+
+fn zone_named(name: &str) -> Result<Tz> {
+    let zones = chrono_tz::TZ_VARIANTS.iter();
+    let found = zones.clone().find(|zone| zone.name().eq_ignore_ascii_case(name)).copied();
+    found.ok_or_else(|| Error::unknown(format!("there is no time zone {name:?}"), name, zones.map(|zone| zone.name())))
 }

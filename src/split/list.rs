@@ -30,7 +30,10 @@ pub(super) fn plan(planner: &mut Planner, list: &ValueList) -> Result<Axis> {
         .filter(|(_, cell)| only.is_none() || counts(cell))
         .map(|(column, cell)| (column, cell.to_owned()))
         .unzip();
-    let fields = relation.find_all(&headings).map_err(|error| sheet.blame(&sheet.header, error))?;
+    let fields = relation.find_all(&headings).map_err(|error| {
+        let help = format!("{} (field=F ignores the list's other columns)", error.advice().unwrap_or_default());
+        sheet.blame(&sheet.header, error.help(help))
+    })?;
     if let (Some(only), []) = (&only, &fields[..]) {
         let headings = sheet.header.filled().map(|(_, cell)| cell);
         return Err(Error::unknown(format!("{} has no column {only:?}", list.file.display()), only, headings));

@@ -2,6 +2,7 @@
 
 mod axis;
 mod calendar;
+mod census;
 mod columns;
 mod composite;
 mod dated;

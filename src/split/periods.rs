@@ -7,8 +7,9 @@ use chrono::NaiveDate;
 use super::Planner;
 use super::axis::{Axis, Slot, rest_of};
 use super::calendar::Calendar;
+use super::census::{Census, Spelling};
 use super::composite::{MOST_PORTIONS, too_many};
-use super::dated::{Census, Dated};
+use super::dated::Dated;
 use crate::error::{Error, Result};
 use crate::job::{Periods, Window};
 use crate::model::words::{count, number};
@@ -30,17 +31,21 @@ pub(super) fn plan(
     let mut counted = planner.plan.selection.clone();
     // A typed column has one form, so the rows outside the window need not be looked at.
     let is_narrowed = filtering.is_some() && periods.format.is_none() && dated.form.is_some();
-    if let Some(Interval { from, to }) =
-        filtering.filter(|_| is_narrowed).map(|window| interval(&dated, window, 0)).transpose()?.flatten()
-    {
+    if let Some(window) = filtering.filter(|_| is_narrowed) {
+        let Interval { from, to } = interval(&dated, window, *window.start())?.ok_or_else(beyond_dates)?;
         counted = counted.and(Selection::between(&fields, from, to));
     }
-    let (all_rows, forms) = dated.take_census(planner, &counted)?;
-    let nothing = Census::default();
-    let census = forms.first().unwrap_or(&nothing);
-    let runs = match &window {
-        Some(window) => runs_of_window(&dated, window, step)?,
-        None => runs_with_data(census, step)?,
+    let census = Census::take(planner, &dated, &counted)?;
+    dated.settle_form(&census)?;
+    if census.has_offsets {
+        let note = "is text with offsets from UTC, so each row counts for the day that it spells";
+        planner.plan.notes.push(format!("column {:?} {note}", fields[0]));
+    }
+    let common = census.spellings.first();
+    let runs = match (&window, common) {
+        (Some(window), _) => runs_of_window(&dated, window, step)?,
+        (None, Some(common)) => runs_with_data(common, step)?,
+        (None, None) => Vec::new(),
     };
     let (mut slots, mut rows) = (Vec::new(), Vec::new());
     for run in &runs {
@@ -50,11 +55,11 @@ pub(super) fn plan(
             // Such as the unit of 9999-12-31, which has no end. Its rows are in the rest.
             None => continue,
         }
-        rows.push(census.by_unit.range(run.clone()).map(|(_, rows)| rows).sum::<u64>());
+        rows.push(common.map_or(0, |common| common.rows_in(run)));
     }
-    let other_rows = all_rows - rows.iter().sum::<u64>();
+    let other_rows = census.rows - rows.iter().sum::<u64>();
     if let Some(window) = filtering {
-        check_one_form(&dated, &forms, window)?;
+        check_one_form(&dated, &census.spellings, window)?;
         let others = if is_narrowed { "rows".to_owned() } else { count(other_rows, "row") };
         planner.plan.notes.push(format!(
             "left out: {others} with {} outside {}; rest=true adds them",
@@ -100,12 +105,11 @@ fn runs_of_window(dated: &Dated, window: &Units, step: i64) -> Result<Vec<Units>
 }
 
 /// Steps count from the first unit with data, and only those that hold some are kept.
-fn runs_with_data(census: &Census, step: i64) -> Result<Vec<Units>> {
-    census.uncovered.clone().map_or(Ok(()), Err)?;
-    let (Some(&first), Some(&last)) = (census.by_unit.keys().next(), census.by_unit.keys().next_back()) else {
-        return Ok(Vec::new());
-    };
-    let mut starts: Vec<i64> = census.by_unit.keys().map(|unit| unit - (unit - first) % step).collect();
+fn runs_with_data(spelling: &Spelling, step: i64) -> Result<Vec<Units>> {
+    spelling.uncovered.clone().map_or(Ok(()), Err)?;
+    let units = || spelling.rows_by_unit.keys().copied();
+    let Some((first, last)) = units().next().zip(units().next_back()) else { return Ok(Vec::new()) };
+    let mut starts: Vec<i64> = units().map(|unit| unit - (unit - first) % step).collect();
     starts.dedup();
     Ok(starts.into_iter().map(|start| start..=(start + step - 1).min(last)).collect())
 }
@@ -119,8 +123,8 @@ fn interval(dated: &Dated, units: &Units, origin: i64) -> Result<Option<Interval
 }
 
 /// A window compares in one form, so it would lose its rows that are in another.
-fn check_one_form(dated: &Dated, forms: &[Census], window: &Units) -> Result<()> {
-    match forms.iter().skip(1).find(|other| other.by_unit.range(window.clone()).next().is_some()) {
+fn check_one_form(dated: &Dated, forms: &[Spelling], window: &Units) -> Result<()> {
+    match forms.iter().skip(1).find(|other| other.rows_in(window) > 0) {
         None => Ok(()),
         Some(other) => Err(Error::usage(format!(
             "column {:?} spells dates in two ways, {:?} and {:?}",

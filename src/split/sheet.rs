@@ -79,7 +79,10 @@ impl Sheet {
         let names = |row: &Row| row.filled().filter(|(_, cell)| is_name(cell)).count();
         let at = (0..rows.len().min(MOST_TITLE_ROWS)).rev().max_by_key(|&at| names(&rows[at]));
         let header = at.and_then(|at| rows.drain(..=at).next_back()).unwrap_or_default();
-        rows.retain(|row| row.cells != header.cells && (header.filled().count() == 1 || row.filled().next().is_some()));
+        // Paged exports repeat the header, but in a single column it could as well be a value.
+        if header.filled().count() > 1 {
+            rows.retain(|row| row.cells != header.cells && row.filled().next().is_some());
+        }
         Self { path: path.to_owned(), separator, header, rows }
     }
 

@@ -1,49 +1,77 @@
 //! The `size` split: the `rows` split, with a limit that is measured in the output's format.
 
 use super::axis::Axis;
-use super::{Planner, rows};
+use super::{Planner, packing, rows};
 use crate::columnar::{Batch, Collector};
 use crate::error::Result;
-use crate::job::Target;
+use crate::job::{Compression, Format, Target};
 use crate::model::{Column, Cut, Field, Selection};
 use crate::sink::files::Gauge;
 use crate::source::Read;
 
 const SAMPLED_PLACES: usize = 6;
+/// Each may take a scan of the source.
+const TRIAL_PORTIONS: usize = 3;
 const FIRST_GUESS_ROWS: u64 = 256;
 /// Of each place. Enough for dictionaries and compression to settle.
 const MOST_SAMPLED_BYTES: u64 = 6_000_000;
 const SAMPLE_BATCH_BYTES: usize = 4 << 20;
 
 pub(super) fn plan(planner: &mut Planner, target: &Target, limit: u64, field: Option<&str>) -> Result<Option<Axis>> {
-    if field.is_none() && planner.relation().key.is_empty() {
+    // Only plain text knows its size while it is being written.
+    let is_plain = target.format != Format::Parquet && target.compression() == Compression::None;
+    if is_plain && field.is_none() && planner.relation().key.is_empty() {
         planner.plan.package_bytes = Some(planner.plan.package_bytes.map_or(limit, |given| given.min(limit)));
         rows::remark_on_rolling(planner, "that size");
         return Ok(None);
     }
-    let places = places(planner)?;
-    let most_sampled = (MOST_SAMPLED_BYTES / planner.plan.row_bytes.max(1)).max(2);
-    let mut rows = FIRST_GUESS_ROWS.min(most_sampled);
+    let places = spread_places(planner)?;
     // The first round only finds out how many rows the second should look at.
-    for _ in 0..2 {
-        let sampled = rows.clamp(2, most_sampled);
-        let (mut half, mut whole) = (Sample::default(), Sample::default());
-        for place in &places {
-            half.add(planner, target, place, sampled / 2)?;
-            whole.add(planner, target, place, sampled)?;
+    let guess = rows_that_fit(planner, target, limit, &places, FIRST_GUESS_ROWS)?;
+    let mut rows = rows_that_fit(planner, target, limit, &places, guess)?;
+    if let Some(field) = field {
+        let places = trial_portions(planner, rows, field)?;
+        if !places.is_empty() {
+            rows = rows_that_fit(planner, target, limit, &places, rows)?;
         }
-        // A file costs its header and dictionaries once, and then so much for each row.
-        let (fewer, more) = if whole.rows > half.rows { (&half, &whole) } else { (&Sample::default(), &whole) };
-        let row_bytes =
-            (more.bytes.saturating_sub(fewer.bytes) as f64 / (more.rows - fewer.rows).max(1) as f64).max(0.01);
-        let fixed_bytes = (whole.bytes as f64 - row_bytes * whole.rows as f64) / places.len() as f64;
-        rows = ((limit as f64 - fixed_bytes) / row_bytes).max(1.0) as u64;
     }
     rows::plan(planner, rows, field)
 }
 
+/// How many rows make a file of `limit` bytes, going by about `sampled` rows from each place.
+fn rows_that_fit(
+    planner: &mut Planner,
+    target: &Target,
+    limit: u64,
+    places: &[Selection],
+    sampled: u64,
+) -> Result<u64> {
+    let sampled = sampled.min(MOST_SAMPLED_BYTES / planner.plan.row_bytes.max(1)).max(2);
+    let (mut half, mut whole) = (Sample::default(), Sample::default());
+    for place in places {
+        half.add(planner, target, place, sampled / 2)?;
+        whole.add(planner, target, place, sampled)?;
+    }
+    // A file costs its header and dictionaries once, and then so much for each row.
+    let fewer = if whole.rows > half.rows { half } else { Sample::default() };
+    let row_bytes =
+        (whole.bytes.saturating_sub(fewer.bytes) as f64 / (whole.rows - fewer.rows).max(1) as f64).max(0.01);
+    let fixed_bytes = (whole.bytes as f64 - row_bytes * whole.rows as f64) / places.len() as f64;
+    Ok(((limit as f64 - fixed_bytes) / row_bytes).max(1.0) as u64)
+}
+
+/// Some full portions of a split on a field, whose rows compress otherwise than neighbours in the table do.
+fn trial_portions(planner: &mut Planner, rows: u64, field: &str) -> Result<Vec<Selection>> {
+    let notes = planner.plan.notes.len();
+    let axis = packing::plan(planner, rows, field)?;
+    planner.plan.notes.truncate(notes);
+    let full = axis.slots() - 1;
+    let slots = (0..full).step_by(full.div_ceil(TRIAL_PORTIONS).max(1));
+    Ok(slots.map(|slot| planner.plan.selection.and(Selection::Within(axis.slot(slot).slice))).collect())
+}
+
 /// Where to sample: from evenly spread points onwards.
-fn places(planner: &mut Planner) -> Result<Vec<Selection>> {
+fn spread_places(planner: &mut Planner) -> Result<Vec<Selection>> {
     let outline = if planner.plan.order.is_empty() { planner.reader.outline()? } else { None };
     let selection = &planner.plan.selection;
     let mut places = vec![selection.clone()];

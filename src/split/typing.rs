@@ -19,7 +19,7 @@ pub(super) struct Typist {
     loosely_typed: bool,
     /// How the field spells dates, if it holds them.
     form: Option<Form>,
-    /// What comes between the date and the time, if the field holds times of day.
+    /// What comes between the date and the time, if the field writes a time.
     time_separator: Option<char>,
     holds_numbers: bool,
     holds_text: bool,
@@ -31,7 +31,7 @@ impl Typist {
     /// Where the type does not say how the field spells its values, a sample does.
     pub fn new(planner: &mut Planner, name: &str) -> Result<Self> {
         use ColumnType::*;
-        let (field, loosely_typed) = (planner.relation().field(name)?.clone(), planner.relation().loosely_typed);
+        let (mut field, loosely_typed) = (planner.relation().field(name)?.clone(), planner.relation().loosely_typed);
         let mut sample = Vec::new();
         if loosely_typed || planner.relation().stored && matches!(field.kind, Text | Int32 | Int64) {
             let not_null = Selection::Except(Box::new(Selection::IsNull(name.to_owned())));
@@ -41,12 +41,19 @@ impl Typist {
                 .fetch(planner.reader)?
                 .concat();
         }
-        let native = matches!(field.kind, Date | Timestamp | Instant).then_some(Form::Iso);
-        let separator = sample.iter().find_map(Form::time_separator);
+        let sample: Vec<Value> = sample.into_iter().map(Form::without_fraction).collect();
+        let is_number = |value: &Value| matches!(value, Value::Int(_) | Value::Real(_));
+        let sampled_form = Form::of_most(&sample).filter(|form| form.holds_days());
+        let is_temporal = |field: &Field| matches!(field.kind, Date | Timestamp | Instant);
+        // A SQLite DATE may hold seconds or Julian days, which no date's text would ever match.
+        if is_temporal(&field) && sampled_form.is_none() && !sample.is_empty() && sample.iter().all(is_number) {
+            field.kind = Float64;
+        }
+        let by_type = (sampled_form.is_none() && matches!(field.kind, Timestamp | Instant)).then_some(' ');
         Ok(Self {
-            form: Form::of_most(&sample).filter(|form| form.holds_days()).or(native),
-            time_separator: separator.or(matches!(field.kind, Timestamp | Instant).then_some(' ')),
-            holds_numbers: sample.iter().any(|value| matches!(value, Value::Int(_) | Value::Real(_))),
+            form: sampled_form.or(is_temporal(&field).then_some(Form::Iso)),
+            time_separator: sample.iter().find_map(Form::time_separator).or(by_type),
+            holds_numbers: sample.iter().any(is_number),
             holds_text: field.kind == Text
                 || loosely_typed && sample.iter().any(|value| matches!(value, Value::Text(_))),
             field,
@@ -75,16 +82,12 @@ impl Typist {
         }
         let (kind, name) = (self.field.kind, &self.field.name);
         let value = match kind {
-            Text if self.field.untyped && self.holds_numbers => {
-                let number = text.parse().map(Value::Int).or_else(|_| text.parse().map(Value::Real)).ok();
-                // SQLite turns '007' into 7 when it compares it with a column that has a declared type.
-                let number = number.filter(|number| !self.field.declared.is_empty() || number.to_string() == text);
-                Some(
-                    number.filter(|_| text.contains(|char: char| char.is_ascii_digit())).unwrap_or_else(|| text.into()),
-                )
-            }
+            Text if self.field.untyped => Some(self.untyped_number(text).unwrap_or_else(|| text.into())),
             Text | List(_) => Some(text.into()),
-            Bytes => Some(Value::Bytes(from_hex(text).unwrap_or_else(|| text.into()))),
+            Bytes => Some(match from_hex(text) {
+                None if self.holds_text => text.into(),
+                bytes => Value::Bytes(bytes.unwrap_or_else(|| text.into())),
+            }),
             Int16 | Int32 | Int64 | UInt64 | Float32 | Float64 | Decimal(..) => {
                 numbers::read(text, kind, self.decimal)?.map(|cell| self.of_cell(cell))
             }
@@ -103,9 +106,9 @@ impl Typist {
 
     /// The first value of a day and of the next, if the text is a date and the field holds times of day.
     pub fn whole_day(&self, text: &str) -> Result<Option<[Value; 2]>> {
-        let Some(form) = self.form.filter(|form| self.time_separator.is_some() || form.holds_times()) else {
-            return Ok(None);
-        };
+        let has_times =
+            self.time_separator.is_some() || matches!(self.field.kind, ColumnType::Timestamp | ColumnType::Instant);
+        let Some(form) = self.form.filter(|form| has_times || form.holds_times()) else { return Ok(None) };
         let Some(day) = self.day(text)? else { return Ok(None) };
         let last_moment = || form.spell(day, " 23:59:59.999999");
         Ok(form
@@ -114,29 +117,30 @@ impl Typist {
             .map(Into::into))
     }
 
+    /// The number that a text stands for in a column of no known type.
+    fn untyped_number(&self, text: &str) -> Option<Value> {
+        let number = text.parse().map(Value::Int).or_else(|_| text.parse().map(Value::Real)).ok()?;
+        // SQLite reads '007' as 7 beside a column with any other declared type, so the two are one value.
+        let is_converted = !["", "ANY"].contains(&self.field.declared.to_uppercase().as_str());
+        let is_meant = is_converted || self.holds_numbers && number.to_string() == text;
+        (is_meant && text.contains(|char: char| char.is_ascii_digit())).then_some(number)
+    }
+
+    /// A date, perhaps with a time, as the field spells it.
     fn date_value(&self, text: &str) -> Result<Option<Value>> {
         let Some(form) = self.form else { return Ok(None) };
-        let (date, time) = match text.split_once([' ', 'T']) {
-            Some((date, time)) if time.contains(':') => (date, time.trim()),
-            _ => (text, ""),
-        };
+        let (date, time) = text.split_once([' ', 'T']).filter(|(_, time)| time.contains(':')).unwrap_or((text, ""));
         let Some(day) = self.day(date)? else { return Ok(None) };
-        let time = match (time.find(':'), self.time_separator) {
-            // Spreadsheets add midnight to a date, and drop zeros and seconds from a time.
-            (_, None) if time.bytes().all(|byte| b"0:.".contains(&byte)) => String::new(),
-            (None, separator) => format!("{}00:00:00", separator.unwrap_or(' ')),
-            (Some(hour_digits), separator) => {
-                let time = format!("{}{time}", if hour_digits == 1 { "0" } else { "" });
-                let fits = |kind| Cell::parse(format!("{day} {time}").as_bytes(), kind).is_some();
-                if !fits(ColumnType::Timestamp) && !fits(ColumnType::Instant)
-                    || self.field.kind == ColumnType::Date && !self.loosely_typed
-                {
-                    return Ok(None);
-                }
-                format!("{}{time}{}", separator.unwrap_or(' '), if time.len() == 5 { ":00" } else { "" })
-            }
-        };
-        Ok(form.spell(day, &time))
+        let time = full_time(time.trim());
+        // Spreadsheets add midnight to a date.
+        if self.time_separator.is_none() && time.bytes().all(|byte| b"0:.".contains(&byte)) {
+            return Ok(form.start_of(day));
+        }
+        let fits = |kind| Cell::parse(format!("{day} {time}").as_bytes(), kind).is_some();
+        let is_moment = fits(ColumnType::Timestamp) || form == Form::Iso && fits(ColumnType::Instant);
+        let takes_times = self.loosely_typed || self.field.kind != ColumnType::Date;
+        let time = format!("{}{time}", self.time_separator.unwrap_or(' '));
+        Ok(form.spell(day, &time).filter(|_| is_moment && takes_times))
     }
 
     fn day(&self, text: &str) -> Result<Option<NaiveDate>> {
@@ -163,6 +167,16 @@ impl Typist {
             _ => Value::Text(text),
         }
     }
+}
+
+/// Puts back the leading zero and the seconds that spreadsheets drop.
+fn full_time(time: &str) -> String {
+    let time = match time.find(':') {
+        None => "00:00".to_owned(),
+        Some(1) => format!("0{time}"),
+        Some(_) => time.to_owned(),
+    };
+    if time.len() == 5 { time + ":00" } else { time }
 }
 
 fn from_hex(text: &str) -> Option<Vec<u8>> {

@@ -25,6 +25,14 @@ pub(in crate::split) struct Fiscal {
     pub unit: FiscalUnit,
 }
 
+/// A stretch in one particular year.
+struct Span {
+    last_day: NaiveDate,
+    /// The fiscal year.
+    year: i64,
+    period: i64,
+}
+
 impl Fiscal {
     /// From a T009B file if it has the variant, and otherwise built in.
     pub fn new(variant: &str, file: Option<&Path>, encoding: Option<&str>, unit: FiscalUnit) -> Result<Self> {
@@ -35,13 +43,13 @@ impl Fiscal {
                 .help(format!("choose from {}, or add variants=FILE with an export of table T009B", known.join(", ")))
         })?;
         let periods = stretches.iter().map(|stretch| stretch.period).max().unwrap_or(1).into();
-        let mut fiscal = Self { name: variant.to_owned(), years: BTreeMap::new(), periods, unit: FiscalUnit::Period };
+        let mut fiscal = Self { name: variant.to_owned(), years: BTreeMap::new(), periods, unit };
         for stretch in stretches {
             fiscal.years.entry(stretch.year).or_default().push(stretch);
         }
         fiscal.years.values_mut().for_each(|year| year.sort_by_key(|stretch| (stretch.month, stretch.day)));
         fiscal.check_order()?;
-        Ok(Self { unit, ..fiscal })
+        Ok(fiscal)
     }
 
     /// Period 000 goes with the first, and special periods with the last.
@@ -61,38 +69,55 @@ impl Fiscal {
         }
     }
 
-    /// The last day and the unit of each stretch in a calendar year.
-    fn ends_in(&self, year: i32) -> impl DoubleEndedIterator<Item = (NaiveDate, i64)> {
+    fn unit_of_span(&self, span: &Span) -> i64 {
+        self.unit_numbered(span.year, span.period)
+    }
+
+    /// The spans that end in a calendar year, in order.
+    fn spans_in(&self, year: i32) -> impl DoubleEndedIterator<Item = Span> {
         let stretches = self.years.get(&year).or(self.years.get(&EVERY_YEAR));
         stretches.into_iter().flatten().filter_map(move |stretch| {
-            let end = (stretch.day.min(28)..=stretch.day)
-                .rev()
-                .find_map(|day| NaiveDate::from_ymd_opt(year, stretch.month, day))?;
-            Some((end, self.unit_numbered((year + stretch.shift).into(), stretch.period.into())))
+            // February is entered as 29, whatever the year.
+            let mut days = (stretch.day.min(28)..=stretch.day).rev();
+            let last_day = days.find_map(|day| NaiveDate::from_ymd_opt(year, stretch.month, day))?;
+            Some(Span { last_day, year: (year + stretch.shift).into(), period: stretch.period.into() })
         })
     }
 
-    /// The stretches that could be of a unit, and those just before them.
-    fn ends_around(&self, unit: i64) -> impl DoubleEndedIterator<Item = (NaiveDate, i64)> {
+    /// The spans that could be of a unit, and those just before them.
+    fn spans_around(&self, unit: i64) -> impl DoubleEndedIterator<Item = Span> {
         let year = self.lowest_number(unit).0.clamp(-10, 20_000) as i32;
-        (year - 2..=year + 1).flat_map(|year| self.ends_in(year))
+        (year - 2..=year + 1).flat_map(|year| self.spans_in(year))
+    }
+
+    /// `None` if the variant does not cover the day.
+    fn span_of(&self, day: NaiveDate) -> Option<Span> {
+        self.spans_in(day.year()).next()?;
+        self.spans_in(day.year()).chain(self.spans_in(day.year() + 1)).find(|span| span.last_day >= day)
+    }
+
+    /// Whether the variant covers every day of a unit. `None` also means no.
+    fn covers(&self, unit: i64) -> Option<bool> {
+        let (start, next_start) = (self.start_of(unit)?, self.start_of(unit + 1)?);
+        let first = self.span_of(start)?;
+        let last = self.span_of(next_start.pred_opt()?)?;
+        // At the file's edges no neighbour shows that the unit is whole, so its own numbers have to.
+        let opens_year = first.period == 1 && first.year == i64::from(start.year());
+        let is_closed = self.unit == FiscalUnit::Period || last.period == self.periods;
+        let begins = self.span_of(start.pred_opt()?).is_some() || opens_year;
+        let ends = self.span_of(next_start).is_some() || is_closed;
+        Some(begins && ends)
     }
 
     fn check_order(&self) -> Result<()> {
         for year in self.years.keys().map(|&year| if year == EVERY_YEAR { 2000 } else { year }) {
-            let ends: Vec<_> = self.ends_in(year).chain(self.ends_in(year + 1)).collect();
-            if let Some(pair) = ends.windows(2).find(|pair| pair[0].1 > pair[1].1) {
-                return Err(Error::usage(format!(
-                    "in variant {}, period {} ends before {}",
-                    self.name,
-                    self.label(pair[0].1),
-                    self.label(pair[1].1)
-                ))
-                .help(format!(
-                    "check POPER and RELJR of the rows that end on {} and {}",
-                    pair[0].0.format("%m-%d"),
-                    pair[1].0.format("%m-%d")
-                )));
+            let spans: Vec<Span> = self.spans_in(year).chain(self.spans_in(year + 1)).collect();
+            let is_swapped = |pair: &&[Span]| (pair[0].year, pair[0].period) > (pair[1].year, pair[1].period);
+            if let Some(pair) = spans.windows(2).find(is_swapped) {
+                let [a, b] = [&pair[0], &pair[1]].map(|span| format!("{:04}{:03}", span.year, span.period));
+                let [a_end, b_end] = [&pair[0], &pair[1]].map(|span| span.last_day.format("%m-%d"));
+                return Err(Error::usage(format!("in variant {}, period {a} ends before {b}", self.name))
+                    .help(format!("check BDATJ, POPER and RELJR of the rows that end on {a_end} and {b_end}")));
             }
         }
         Ok(())
@@ -118,16 +143,20 @@ fn built_in(variant: &str) -> Option<Vec<Stretch>> {
 
 impl Calendar for Fiscal {
     fn unit_of(&self, day: NaiveDate) -> Result<i64> {
-        let year = day.year();
-        let next_year = self.ends_in(year).next().map(|_| self.ends_in(year + 1));
-        let found = self.ends_in(year).chain(next_year.into_iter().flatten()).find(|(end, _)| *end >= day);
-        found.map(|(_, unit)| unit).ok_or_else(|| self.lacks(format!("{day}, in the year {year}")))
+        let span = self.span_of(day).ok_or_else(|| self.lacks(format!("{day}, in the year {}", day.year())))?;
+        Ok(self.unit_of_span(&span))
     }
 
     fn start_of(&self, unit: i64) -> Option<NaiveDate> {
-        match self.ends_around(unit).rfind(|(_, other)| *other < unit) {
-            Some((end, _)) => end.succ_opt(),
-            None => self.ends_around(unit).next()?.0.with_ordinal(1),
+        let before = self.spans_around(unit).rfind(|span| self.unit_of_span(span) < unit);
+        let after_previous = before.and_then(|span| span.last_day.succ_opt());
+        let own = self.spans_around(unit).find(|span| self.unit_of_span(span) == unit);
+        // After a year that the file lacks, the days in between are nobody's.
+        match (after_previous, own) {
+            (Some(day), Some(_)) if self.span_of(day).is_some() => Some(day),
+            (_, Some(own)) => own.last_day.with_ordinal(1),
+            (Some(day), None) => Some(day),
+            (None, None) => self.spans_around(unit).next()?.last_day.with_ordinal(1),
         }
     }
 
@@ -151,34 +180,15 @@ impl Calendar for Fiscal {
             (Some((year, period)), _) => Ok([self.unit_numbered(year, period); 2]),
             (_, Some(year)) => Ok([self.unit_numbered(year, 1), self.unit_numbered(year, self.periods)]),
             _ => {
-                match text.parse::<Day>() {
-                    Ok(day) => Ok([self.unit_of(day.0)?; 2]),
-                    Err(_) => Err(Error::usage(format!("{text:?} is not a fiscal period"))
-                        .help("write it as 2024003 or 003.2024")),
-                }
+                let refusal =
+                    Error::usage(format!("{text:?} is not a fiscal period")).help("write it as 2024003 or 003.2024");
+                Ok([self.unit_of(text.parse::<Day>().or(Err(refusal))?.0)?; 2])
             }
         }
     }
 
     fn check(&self, unit: i64) -> Result<()> {
-        let ends: Vec<(NaiveDate, i64)> = self.ends_around(unit).collect();
-        let (year, period) = self.lowest_number(unit);
-        let numbers_reached = |unit| self.ends_around(unit).any(|(_, other)| other == unit);
-        // A unit at the edge of the file is whole if it begins or ends a calendar year with shift 0.
-        let begins = ends.iter().any(|(_, other)| *other < unit)
-            || ends.first().is_some_and(|(end, _)| i64::from(end.year()) == year && period == 0);
-        let last_period = self.years.values().flatten().any(|stretch| {
-            i64::from(stretch.year + stretch.shift) == year && i64::from(stretch.period) == self.periods
-        });
-        let finishes = self.unit == FiscalUnit::Period || last_period || ends.iter().any(|(_, other)| *other > unit);
-        // A shortened fiscal year has no days in its last periods.
-        let is_skipped = ends.iter().any(|(_, other)| self.lowest_number(*other).0 == year)
-            && ends.iter().any(|(_, other)| *other > unit);
-        if begins && finishes && (numbers_reached(unit) || is_skipped) {
-            Ok(())
-        } else {
-            Err(self.lacks(format!("all of {}", self.label(unit))))
-        }
+        if self.covers(unit) == Some(true) { Ok(()) } else { Err(self.lacks(format!("all of {}", self.label(unit)))) }
     }
 
     fn as_fiscal(&self) -> Option<&Fiscal> {

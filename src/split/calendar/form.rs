@@ -84,6 +84,14 @@ impl Form {
         votes.into_iter().max_by_key(|(_, votes)| *votes)?.0
     }
 
+    /// Data frames store a column of digits as floats once it has a NULL.
+    pub fn without_fraction(value: Value) -> Value {
+        match value {
+            Value::Real(n) if n == n as i64 as f64 => Value::Int(n as i64),
+            other => other,
+        }
+    }
+
     /// NULL, blanks, or SAP's zeros.
     pub fn is_no_date(value: &Value) -> bool {
         *value == Value::Null || value.to_string().bytes().all(|byte| b"0 -:".contains(&byte))
