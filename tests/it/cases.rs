@@ -4,13 +4,11 @@ use std::fs;
 
 use crate::harness::*;
 
-/// The kinds of split that exist, with their options. A case's line that asks for another is passed over.
-const BUILT: &[(&str, &[&str])] = &[("default", &[]), ("rows", &["limit"])];
+/// A case's line that asks for another kind of split is passed over.
+const BUILT: [&str; 6] = ["default", "rows", "size", "time", "fiscal", "csv"];
 
 fn is_built(split: &str) -> bool {
-    let (kind, options) = split.split_once(':').unwrap_or((split, ""));
-    let keys = options.split(',').filter_map(|option| Some(option.split_once('=')?.0));
-    BUILT.iter().any(|(built, known)| *built == kind && keys.clone().all(|key| known.contains(&key)))
+    BUILT.contains(&split.split_once(':').map_or(split, |(kind, _)| kind))
 }
 
 fn headers<'a>(case: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {

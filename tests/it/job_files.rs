@@ -140,3 +140,37 @@ fn a_mistake_in_a_job_file_is_named_with_its_line() {
         assert!(!sandbox.out.path().exists());
     }
 }
+
+#[test]
+fn every_split_is_saved_and_read_back_as_the_same_job() {
+    for split in [
+        "rows:limit=2,field=v",
+        "size:limit=1.5MiB,field=v",
+        "time:field=v,unit=week,step=2,start=8,end=-1,rest=true,zone=Asia/Tokyo,format=iso --today 2024-03-01",
+        "time:field=v,unit=quarter,from=2023,to=2024-03-31",
+        "fiscal:field=v,variant=v9,unit=year,start=1,end=0 --today 2024-03-01",
+        "fiscal:field=v,variant=Z1,variants=t009b.csv,encoding=latin1,unit=period,from=001.2024,to=2024002",
+        "csv:file=\"a,b.csv\",field=v,rest=true,encoding=latin1,dates=dmy,decimal=comma --split rows:limit=2",
+    ] {
+        let sandbox = Sandbox::new(&column_of("TEXT", "'2024-01-31 20:00:00', '2024-02-01 08:00:00', NULL"));
+        sandbox.write("a,b.csv", "v;note\n01/02/2024 8:00;x");
+        sandbox.write("t009b.csv", "PERIV,BDATJ,BUMON,BUTAG,POPER,RELJR\nZ1,0,6,30,1,0\nZ1,0,12,31,2,0");
+        let planned = sandbox.plan(&format!("--json --save-job job.toml --split {split}")).succeeds().json();
+        sandbox.command("run job.toml").succeeds();
+        assert_eq!(sandbox.command("plan job.toml --to again --json").succeeds().json()["plan"], planned["plan"]);
+    }
+}
+
+#[test]
+fn range_rows_and_conditions_are_saved_and_read_back_as_the_same_job() {
+    let sandbox = Sandbox::new(&numbered(12));
+    let select = r#"select = [
+        { field = "N", sign = "I", option = "NB", low = 3, high = 8 },
+        { field = "n", sign = "E", option = "GE", low = "12", high = "" },
+        "v~row *", 'v!="a..b"', "v!=", "n=5..5",
+    ]"#;
+    sandbox.write("job.toml", PLAIN.replace("[target]", &format!("{select}\n[target]")));
+    sandbox.command("plan job.toml --save-job saved.toml").succeeds();
+    sandbox.command("run saved.toml").succeeds();
+    sandbox.out.assert_holds([1, 2, 5, 9, 10, 11]);
+}

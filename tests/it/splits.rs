@@ -47,6 +47,28 @@ fn without_a_key_the_files_roll_at_the_limit() {
 }
 
 #[test]
+fn whole_values_are_packed_while_they_fit() {
+    let sandbox = Sandbox::new(&column_of("TEXT", "'c', 'a', NULL, 'b', 'b', 'd', 'c', 'c', 'e'"));
+    let portions = sandbox.portions("--split rows:limit=4,field=v");
+    assert_eq!(portions, ["before c: 2 3 4 5", "from c: 1 6 7 8", "from e: 9"]);
+}
+
+#[test]
+fn a_value_over_the_limit_is_cut_by_the_key() {
+    let sandbox =
+        Sandbox::new(&column_of("TEXT COLLATE NOCASE", "'b', 'B', 'a', 'b', 'B', 'b', 'c', NULL, NULL, NULL"));
+    sandbox.run("--split rows:limit=2,field=v").succeeds();
+    assert_eq!(sandbox.out.numbers_per_file(), [[8, 9], [3, 10], [1, 2], [4, 5], [6, 7]]);
+}
+
+#[test]
+fn without_a_key_a_value_over_the_limit_is_one_portion_and_a_warning() {
+    let sandbox = Sandbox::new(&format!("CREATE VIEW t AS SELECT i AS n, i BETWEEN 2 AND 6 AS v FROM {}", series(7)));
+    sandbox.run("--split rows:limit=3,field=v").succeeds().says("alone has 5 rows").says("--key");
+    assert_eq!(sandbox.out.rows_per_file(), [2, 5]);
+}
+
+#[test]
 fn order_by_sorts_across_the_files_of_a_rows_split() {
     for index in ["", "CREATE INDEX by_g ON t(g)"] {
         let sandbox = Sandbox::new(&(grouped(100) + index));

@@ -57,6 +57,13 @@ impl Command {
         self.ignoring(Signal::XFSZ)
     }
 
+    pub fn open_files_limit(mut self, files: u64) -> Self {
+        let limit = Rlimit { current: Some(files), maximum: Some(files) };
+        // SAFETY: one system call, which is safe between fork and exec.
+        unsafe { self.0.pre_exec(move || Ok(setrlimit(Resource::Nofile, limit)?)) };
+        self
+    }
+
     fn on_signal(mut self, signal: i32, action: libc::sighandler_t) -> Self {
         // SAFETY: one system call, which is safe between fork and exec.
         unsafe {

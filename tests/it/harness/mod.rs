@@ -3,6 +3,7 @@
 mod command;
 mod folder;
 mod peers;
+mod portions;
 mod reader;
 mod source;
 mod wreck;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 pub use command::{Command, Outcome, Running};
 pub use folder::Folder;
 pub use peers::assert_peers_read;
+pub use portions::column_of;
 pub use reader::{Row, row};
 pub use rustix::process::Signal;
 pub use source::{Source, numbered, series};
