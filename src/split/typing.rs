@@ -89,7 +89,9 @@ impl Typist {
                 bytes => Value::Bytes(bytes.unwrap_or_else(|| text.into())),
             }),
             Int16 | Int32 | Int64 | UInt64 | Float32 | Float64 | Decimal(..) => {
-                numbers::read(text, kind, self.decimal)?.map(|cell| self.of_cell(cell))
+                // A type that was guessed from a sample does not rule out other numbers.
+                let other = || self.untyped_number(text).filter(|_| self.field.untyped);
+                numbers::read(text, kind, self.decimal)?.map(|cell| self.of_cell(cell)).or_else(other)
             }
             Bool | Date | Time | Timestamp | Instant => {
                 Cell::parse(text.as_bytes(), kind).map(|cell| self.of_cell(cell))

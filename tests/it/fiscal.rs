@@ -49,6 +49,15 @@ fn period_zero_goes_with_the_first_and_special_periods_with_the_last() {
 }
 
 #[test]
+fn a_window_that_names_no_period_is_refused() {
+    let sandbox = Sandbox::new(&column_of("DATE", "NULL"));
+    for end in ["2024099", "2024-01", "202401"] {
+        let split = format!("--split fiscal:field=v,variant=K4,from=2024001,to={end}");
+        sandbox.run(&split).gets_refused().says("2024003 or 003.2024");
+    }
+}
+
+#[test]
 fn shifts_count_from_the_period_or_year_that_holds_today() {
     let days = "'2023-09-30', '2023-10-01', '2024-09-30', '2024-10-01'";
     let split =

@@ -102,6 +102,12 @@ fn a_date_is_not_compared_with_a_column_of_seconds() {
 }
 
 #[test]
+fn a_computed_column_of_whole_numbers_is_compared_with_a_fraction() {
+    let sandbox = Sandbox::new(&format!("CREATE VIEW t AS SELECT i AS n, i * 2 AS v FROM {}", series(3)));
+    assert_selects(&sandbox, &["v>2.5"], &[2, 3]);
+}
+
+#[test]
 fn text_in_a_blob_column_is_found_as_text() {
     let sandbox = Sandbox::new(&column_of("BLOB", "'a', x'62', 'c'"));
     assert_selects(&sandbox, &["v=a", "v=\\x62"], &[1, 2]);

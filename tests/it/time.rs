@@ -30,6 +30,14 @@ fn units_are_whole_calendar_units() {
 }
 
 #[test]
+fn a_window_s_ends_may_be_written_as_labels_are() {
+    for (unit, label) in [("week", "2020-W53"), ("month", "2021-01"), ("quarter", "2021-Q1"), ("year", "2021")] {
+        let portions = split("DATE", "'2021-01-03'", &format!("unit={unit},from={label},to={label}"));
+        assert_eq!(portions, [format!("{label}: 1")]);
+    }
+}
+
+#[test]
 fn steps_count_from_the_start_and_the_last_may_be_short() {
     let days = "'2024-02-01', '2024-03-31', '2024-04-01', '2024-06-30', '2024-07-01'";
     let portions = split("DATE", days, "unit=month,step=2,from=2024-02,to=2024-06");

@@ -12,6 +12,7 @@ use crate::job::{Day, FiscalUnit};
 
 /// The calendar year of the stretches that hold for every year.
 const EVERY_YEAR: i32 = 0;
+const HIGHEST_SPECIAL_PERIOD: i64 = 16;
 /// Each with its first month, and what that month adds to its calendar year.
 const BUILT_IN: [(&str, u32, i32); 8] =
     [("K0", 1, 0), ("K1", 1, 0), ("K2", 1, 0), ("K3", 1, 0), ("K4", 1, 0), ("V3", 4, 0), ("V6", 7, 0), ("V9", 10, 1)];
@@ -176,6 +177,7 @@ impl Calendar for Fiscal {
             }
             _ => None,
         };
+        let numbered = numbered.filter(|(_, period)| *period <= self.periods.max(HIGHEST_SPECIAL_PERIOD));
         match (numbered, number(text).filter(|_| text.len() == 4)) {
             (Some((year, period)), _) => Ok([self.unit_numbered(year, period); 2]),
             (_, Some(year)) => Ok([self.unit_numbered(year, 1), self.unit_numbered(year, self.periods)]),

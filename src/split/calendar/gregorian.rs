@@ -47,9 +47,11 @@ impl Calendar for TimeUnit {
     }
 
     fn parse(&self, text: &str) -> Result<[i64; 2]> {
-        let days = match months_named(text) {
-            Some((first, months)) => [first, (first + Months::new(months)).pred_opt().unwrap_or(first)],
-            None => [text.parse::<Day>()?.0; 2],
+        let weekday = |number| NaiveDate::parse_from_str(&format!("{text}-{number}"), "%G-W%V-%u").ok();
+        let days = match (months_named(text), weekday(1).zip(weekday(7))) {
+            (Some((first, months)), _) => [first, (first + Months::new(months)).pred_opt().unwrap_or(first)],
+            (None, Some(week)) => week.into(),
+            (None, None) => [text.parse::<Day>()?.0; 2],
         };
         Ok([self.unit_of(days[0])?, self.unit_of(days[1])?])
     }
