@@ -134,7 +134,8 @@ impl Split {
     const KINDS: [&str; 5] = ["rows", "size", "time", "fiscal", "csv"];
 
     fn from_options(mut options: Options) -> Result<Self> {
-        let kind = options.text("kind")?.unwrap_or_default().to_lowercase();
+        let no_kind = || Error::usage("the split has no kind").help(format!("add kind: {}", Self::KINDS.join(", ")));
+        let kind = options.text("kind")?.ok_or_else(no_kind)?.to_lowercase();
         if !Self::KINDS.contains(&kind.as_str()) {
             return Err(Error::unknown(format!("there is no split {kind:?}"), &kind, Self::KINDS));
         }

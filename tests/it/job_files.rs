@@ -132,6 +132,7 @@ fn a_mistake_in_a_job_file_is_named_with_its_line() {
         ("format = 'cvs'", "csv"),
         ("[rnu]", "\"run\""),
         ("[[split]]\nkind = 'rows'\nlimt = 3", "\"limit\""),
+        ("[[split]]\nlimit = 3", "no kind"),
         ("package_size = 'large'", "not a size"),
         ("format = csv", "job.toml"),
     ] {
