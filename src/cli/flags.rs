@@ -20,6 +20,7 @@ pub struct JobFlags {
     ///   time:field=F,unit=day|week|month|quarter|year[,step=N][,WINDOW]
     ///   fiscal:field=F,variant=K4[,unit=period|year][,variants=FILE][,step=N][,WINDOW]
     ///   csv:file=PATH[,field=F][,rest=true]
+    ///   auto:field=A[,field=B...],portions=N
     /// WINDOW is start=N,end=N (units before today) or from=DATE,to=DATE, and rest=true for all other rows
     #[arg(long, value_name = "KIND:KEY=VALUE,...", help_heading = "Portions", verbatim_doc_comment)]
     split: Vec<String>,
@@ -60,6 +61,15 @@ struct InputFlags {
     /// Columns that tell every row apart, where the source does not say
     #[arg(long, value_name = "A,B")]
     key: Option<String>,
+    /// Declare that {{NAME}} in the query is the condition on COLUMN, and {{NAME.value}} its single value
+    #[arg(long, value_name = "NAME=COLUMN")]
+    variable: Vec<String>,
+    /// Read the table as a cube that is grouped by these columns
+    #[arg(long, value_name = "A,B")]
+    characteristics: Option<String>,
+    /// What the cube adds up, such as 'sum(amount),max(price)'
+    #[arg(long, value_name = "FIGURES")]
+    key_figures: Option<String>,
     /// F=v, F=a..b, F>v, F>=v, F<v, F<=v, F~pattern, or the exclusions F!=v, F!=a..b, F!~pattern
     #[arg(long, value_name = "CONDITION")]
     select: Vec<String>,
@@ -184,6 +194,12 @@ impl InputFlags {
         if !self.select.is_empty() {
             source.select = self.select.iter().map(|select| select.parse()).collect::<Result<_>>()?;
         }
+        for variable in &self.variable {
+            let (name, column) = variable.split_once('=').unwrap_or((variable, variable));
+            source.variables.entry(name.trim().to_owned()).or_default().column = Some(column.trim().to_owned());
+        }
+        set_list(&mut source.characteristics, &self.characteristics)?;
+        set_list(&mut source.key_figures, &self.key_figures)?;
         set(&mut source.condition, &self.condition);
         set_list(&mut source.columns, &self.columns)?;
         set_list(&mut source.key, &self.key)

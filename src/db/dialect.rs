@@ -7,6 +7,11 @@ pub(crate) trait Dialect: Send + Sync {
         format!("\"{}\"", name.replace('"', "\"\""))
     }
 
+    /// What stands for a field in a statement.
+    fn name(&self, field: &Field) -> String {
+        field.expression.as_ref().map_or_else(|| self.quote(&field.name), |expression| format!("({expression})"))
+    }
+
     /// A value as a literal that compares with the field.
     fn literal(&self, field: &Field, value: &Value) -> String;
 
@@ -17,7 +22,7 @@ pub(crate) trait Dialect: Send + Sync {
 
     /// The expression by which a field is both sorted and compared.
     fn compared(&self, field: &Field) -> String {
-        self.quote(&field.name)
+        self.name(field)
     }
 
     /// An expression that compares with the value just as [`compared`](Self::compared) does, but may

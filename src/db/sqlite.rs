@@ -43,7 +43,7 @@ impl Dialect for Sqlite {
             PatternPart::Plain(special @ ('*' | '?' | '[')) => format!("[{special}]"),
             PatternPart::Plain(char) => char.to_string(),
         });
-        format!("{} GLOB {}", self.quote(&field.name), self.literal(field, &Value::Text(glob.collect())))
+        format!("{} GLOB {}", self.name(field), self.literal(field, &Value::Text(glob.collect())))
     }
 
     fn nulls_first(&self) -> bool {

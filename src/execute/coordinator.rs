@@ -49,7 +49,9 @@ impl<'a> Coordinator<'a> {
         loop {
             stop.check()?;
             for bundle in waiting.by_ref().take(most_open - open) {
-                let portions = bundle.map(|id| state.portion(id)).collect::<Result<_>>()?;
+                let portions = bundle
+                    .map(|id| state.portion_to_read(plan, id, purpose == Purpose::Extract))
+                    .collect::<Result<_>>()?;
                 self.pool.work.send(Bundle { purpose, portions }).map_err(|_| workers_gone())?;
                 open += 1;
             }

@@ -33,8 +33,11 @@ impl Meter {
     }
 
     pub fn count(&mut self, delivery: &Delivery) {
-        self.progress.done += 1;
         self.delivered_rows += delivery.packages.iter().map(|package| package.rows).sum::<u64>();
+        if delivery.through.is_some() {
+            return;
+        }
+        self.progress.done += 1;
         if let Ok(place) = self.estimates.binary_search_by_key(&delivery.portion, |(id, _)| *id) {
             self.estimated_rows_left -= self.estimates[place].1;
         }

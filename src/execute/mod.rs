@@ -24,6 +24,7 @@ use crate::model::words::count;
 use crate::model::{Delivery, Event, Plan, PortionId, Snapshot};
 use crate::sink::{Records, Sink};
 use crate::source::Source;
+use crate::split;
 use crate::state::{RunOutcome, State};
 use crate::stop::Stop;
 
@@ -59,12 +60,13 @@ impl Execution<'_> {
 
     /// Tells whether the job is complete.
     fn run_passes(&mut self) -> Result<bool> {
+        self.add_new_values()?;
         let mut settling_passes = 0;
         while !self.is_settled()? {
             match self.pass()? {
                 Some(Interruption::Misfit { column, value }) => self.make_text(column, &value)?,
                 Some(Interruption::Failures) => return Ok(false),
-                None if settling_passes > self.job.run.retries().max(1) && !self.is_settled()? => {
+                None if settling_passes > self.job.run.retries().max(2) && !self.is_settled()? => {
                     return Err(Error::permanent(
                         "the source's snapshot was lost before every portion was checked in it",
                     )
@@ -76,6 +78,19 @@ impl Execution<'_> {
         self.write_schema_if_empty()?;
         self.sink.seal(&self.state.uuid()?, &self.plan.columns, self.state)?;
         Ok(true)
+    }
+
+    fn add_new_values(&self) -> Result<()> {
+        if self.plan.relisted_fields().next().is_some() {
+            let added = split::add_new_values(&self.plan, self.state, &mut *self.source.reader(false, self.stop)?)?;
+            if added > 0 {
+                (self.observe)(Event::Note(format!(
+                    "added {} for values that are new since the plan",
+                    count(added, "sub-portion")
+                )));
+            }
+        }
+        Ok(())
     }
 
     fn must_recheck(&self) -> bool {
@@ -144,7 +159,7 @@ impl Execution<'_> {
         let before = column.kind();
         let mut message = column.make_text(misfit);
         let is_outdated = column.kind() != before && !self.job.target.format.is_untyped();
-        let outdated = if is_outdated { self.state.done_outside(None)? } else { Vec::new() };
+        let outdated = if is_outdated { self.state.begun()? } else { Vec::new() };
         if !outdated.is_empty() {
             message += &format!("; extracting {} again", count(outdated.len() as u64, "done portion"));
         }
@@ -152,7 +167,7 @@ impl Execution<'_> {
         self.state.transaction(|_| {
             self.state.interrupt_running(Some(Utc::now()))?;
             self.state.revise_schema(&self.plan)?;
-            self.state.requeue(outdated.into_iter().map(|(portion, _)| portion))
+            self.state.requeue(outdated)
         })?;
         hook::reach("widened")?;
         self.sink.sweep(self.state)
@@ -165,11 +180,18 @@ impl Execution<'_> {
         }
         let (setup, portion) = (self.setup(false)?, self.state.portion(1)?);
         let mut writer = self.sink.writer(&self.plan.columns, setup.memory)?;
-        let packages = Packer::new(&setup.packing, &mut *writer, &portion).finish_even_if_empty()?;
+        let packages = Packer::new(&setup.packing, &mut *writer, &portion).commit_even_if_empty()?;
         self.sink.publish(&packages.iter().collect::<Vec<_>>())?;
         let snapshot = self.state.snapshot_of(portion.id)?.unwrap_or_else(Snapshot::unique);
         self.state.transaction(|_| {
-            self.state.deliver(&Delivery { portion: portion.id, packages, snapshot, nulled_misfits: 0, at: Utc::now() })
+            self.state.deliver(&Delivery {
+                portion: portion.id,
+                packages,
+                through: None,
+                snapshot,
+                nulled_misfits: 0,
+                at: Utc::now(),
+            })
         })
     }
 }

@@ -25,16 +25,24 @@ pub(super) struct Packer<'a> {
     portion: &'a Portion,
     closed: Vec<Package>,
     open: Option<Tally>,
+    /// The number of the last package that was opened.
+    number: u32,
+    /// How many times over its limits a package may grow before it is cut wherever it is.
+    slack: u64,
 }
 
 impl<'a> Packer<'a> {
     pub fn new(packing: &'a Packing, writer: &'a mut dyn Writer, portion: &'a Portion) -> Self {
-        Self { packing, writer, portion, closed: Vec::new(), open: None }
+        // Only a package that ends with a sub-portion is a checkpoint, so it is worth waiting for that.
+        let slack = if portion.subs.is_empty() { 1 } else { 2 };
+        Self { packing, writer, portion, closed: Vec::new(), open: None, number: portion.packages, slack }
     }
 
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         hook::reach("batch")?;
-        let Packing { most_rows, most_bytes, written, summed } = self.packing;
+        let Packing { written, summed, .. } = self.packing;
+        let [most_rows, most_bytes] =
+            [self.packing.most_rows, self.packing.most_bytes].map(|most| most.saturating_mul(self.slack));
         // Text takes more room than the same values in memory, hence the factor.
         let row_bytes = 2 * batch_bytes(batch) / batch.num_rows().max(1) + 1;
         let mut start = 0;
@@ -49,28 +57,38 @@ impl<'a> Packer<'a> {
             start += piece.num_rows();
             rows += piece.num_rows() as u64;
             self.open = Some((rows, checksum));
-            if rows == *most_rows || self.writer.bytes() >= *most_bytes {
+            if rows == most_rows || self.writer.bytes() >= most_bytes {
                 self.close()?;
             }
         }
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<Vec<Package>> {
+    /// Whether there is a package's worth since the last commit.
+    pub fn is_full(&self) -> bool {
+        !self.closed.is_empty()
+            || self.open.is_some_and(|(rows, _)| {
+                rows >= self.packing.most_rows || self.writer.bytes() >= self.packing.most_bytes
+            })
+    }
+
+    /// Closes the open package, and gives all since the last commit.
+    pub fn commit(&mut self) -> Result<Vec<Package>> {
         self.close()?;
         hook::reach("written")?;
         self.writer.commit()?;
-        Ok(self.closed)
+        Ok(std::mem::take(&mut self.closed))
     }
 
-    pub fn finish_even_if_empty(mut self) -> Result<Vec<Package>> {
+    pub fn commit_even_if_empty(mut self) -> Result<Vec<Package>> {
         self.open()?;
-        self.finish()
+        self.commit()
     }
 
     fn open(&mut self) -> Result<Tally> {
         if self.open.is_none() {
-            self.writer.open(self.portion, self.closed.len() as u32 + 1)?;
+            self.number += 1;
+            self.writer.open(self.portion, self.number)?;
         }
         Ok(*self.open.get_or_insert_default())
     }

@@ -16,7 +16,7 @@ use super::spool::Spool;
 use crate::error::{Error, ErrorKind, Result};
 use crate::hook;
 use crate::job::{Job, OnMisfit};
-use crate::model::{Column, Delivery, Package, Plan, Portion, Snapshot};
+use crate::model::{Delivery, Package, Plan, Portion, Snapshot};
 use crate::scan::{Routed, Scan, identity_columns};
 use crate::sink::{Sink, Writer};
 use crate::source::{Reader, Source};
@@ -26,7 +26,7 @@ use crate::stop::Stop;
 pub(super) struct Setup {
     source: Arc<dyn Source>,
     sink: Arc<dyn Sink>,
-    columns: Vec<Column>,
+    plan: Plan,
     extraction: Scan,
     recheck: Scan,
     pub packing: Packing,
@@ -55,7 +55,7 @@ impl Setup {
         Ok(Self {
             source,
             sink,
-            columns: plan.columns.clone(),
+            plan: plan.clone(),
             extraction: Scan::new(plan, read, memory),
             recheck: Scan::new(plan, identity, memory),
             packing,
@@ -144,7 +144,7 @@ impl Worker {
 
     /// Takes each portion out of the bundle as it is settled.
     fn attempt(&self, bundle: &mut Bundle, tools: &mut Option<Tools>) -> Result<()> {
-        let Setup { source, sink, columns, memory, .. } = &*self.setup;
+        let Setup { source, sink, plan, memory, .. } = &*self.setup;
         if bundle.purpose == Purpose::Extract {
             let portions = bundle.portions.iter().map(|portion| portion.id).collect();
             self.report(Report::Started { portions, worker: self.number, at: Utc::now() });
@@ -154,10 +154,10 @@ impl Worker {
             Some(tools) => tools,
             None => tools.insert(Tools {
                 reader: source.reader(self.setup.steady, &self.stop)?,
-                writer: sink.writer(columns, memory / 2)?,
+                writer: sink.writer(&plan.columns, memory / 2)?,
             }),
         };
-        match (bundle.purpose, &bundle.portions[..]) {
+        match (bundle.purpose, &mut bundle.portions[..]) {
             (Purpose::Recheck, portions) => self.recheck(portions, tools),
             (Purpose::Extract, [only]) => self.extract_one(only, tools),
             (Purpose::Extract, _) => self.extract_several(&mut bundle.portions, tools),
@@ -165,7 +165,7 @@ impl Worker {
     }
 
     fn recheck(&self, portions: &[Portion], tools: &mut Tools) -> Result<()> {
-        let tallies = self.setup.recheck.tally(&mut *tools.reader, portions)?;
+        let tallies = self.setup.recheck.tally_portions(&mut *tools.reader, &self.setup.plan, portions)?;
         let snapshot = tools.reader.snapshot();
         portions
             .iter()
@@ -174,14 +174,30 @@ impl Worker {
         Ok(())
     }
 
-    fn extract_one(&self, portion: &Portion, tools: &mut Tools) -> Result<()> {
-        let mut seen = [Seen::default()];
-        let mut packer = Packer::new(&self.setup.packing, &mut *tools.writer, portion);
-        self.setup.extraction.run(&mut *tools.reader, std::slice::from_ref(portion), &mut |routed| {
-            self.inspect(&routed, &mut seen)?;
-            seen[0].refusal.take().map_or_else(|| packer.write(&routed.rows), Err)
-        })?;
-        self.deliver(portion, packer.finish()?, &seen[0], tools.reader.snapshot());
+    /// Leaves in the portion what no checkpoint holds, for the next attempt.
+    fn extract_one(&self, portion: &mut Portion, tools: &mut Tools) -> Result<()> {
+        let whole = portion.clone();
+        let (mut seen, mut snapshot) = ([Seen::default()], None);
+        let mut packer = Packer::new(&self.setup.packing, &mut *tools.writer, &whole);
+        for (place, request) in self.setup.plan.requests(&whole).enumerate() {
+            self.setup.extraction.run(&mut *tools.reader, &[request], &mut |routed| {
+                self.inspect(&routed, &mut seen)?;
+                seen[0].refusal.take().map_or_else(|| packer.write(&routed.rows), Err)
+            })?;
+            let latest = tools.reader.snapshot();
+            let shared = *snapshot.insert(if snapshot.is_none_or(|earlier| earlier == latest) {
+                latest
+            } else {
+                Snapshot::unique()
+            });
+            if place + 1 < whole.subs.len() && packer.is_full() {
+                let (packages, through) = (packer.commit()?, whole.subs[place].number);
+                portion.packages += packages.len() as u32;
+                portion.subs.retain(|sub| sub.number > through);
+                self.deliver(portion, packages, Some(through), &std::mem::take(&mut seen[0]), shared);
+            }
+        }
+        self.deliver(portion, packer.commit()?, None, &seen[0], snapshot.unwrap_or_else(|| tools.reader.snapshot()));
         Ok(())
     }
 
@@ -199,7 +215,7 @@ impl Worker {
             } else {
                 let mut packer = Packer::new(&self.setup.packing, &mut *tools.writer, &portions[0]);
                 spool.replay(place, &mut |rows| self.stop.check().and_then(|()| packer.write(rows)))?;
-                self.deliver(&portions[0], packer.finish()?, seen, snapshot);
+                self.deliver(&portions[0], packer.commit()?, None, seen, snapshot);
             }
             portions.remove(0);
         }
@@ -218,7 +234,7 @@ impl Worker {
                 OnMisfit::Null => seen[place].nulled_misfits += 1,
                 OnMisfit::Fail => {
                     seen[place].refusal.get_or_insert_with(|| {
-                        Error::permanent(self.setup.columns[misfit.column].misfit(&misfit.value))
+                        Error::permanent(self.setup.plan.columns[misfit.column].misfit(&misfit.value))
                             .help("correct the value, or begin again with --restart and --cast or another --on-misfit")
                     });
                 }
@@ -231,12 +247,20 @@ impl Worker {
         Ok(())
     }
 
-    fn deliver(&self, portion: &Portion, packages: Vec<Package>, seen: &Seen, snapshot: Snapshot) {
+    fn deliver(
+        &self,
+        portion: &Portion,
+        packages: Vec<Package>,
+        through: Option<u32>,
+        seen: &Seen,
+        snapshot: Snapshot,
+    ) {
         self.undelivered_rows.fetch_sub(packages.iter().map(|package| package.rows).sum(), Ordering::Relaxed);
         let nulled_misfits = seen.nulled_misfits;
         self.report(Report::Delivered(Delivery {
             portion: portion.id,
             packages,
+            through,
             snapshot,
             nulled_misfits,
             at: Utc::now(),

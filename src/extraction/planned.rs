@@ -20,6 +20,7 @@ pub struct Planned {
     /// The rows of all portions, where the plan has an estimate.
     pub estimated_rows: Option<u64>,
     source: Arc<dyn Source>,
+    plan: Plan,
     scan: Scan,
     site: Site,
 }
@@ -27,21 +28,26 @@ pub struct Planned {
 impl Planned {
     pub(super) fn new(site: Site, source: Arc<dyn Source>, plan: Plan) -> Result<Self> {
         let state = site.state()?;
-        let statements = Bundles::new(&plan, state.estimates()?, site.job.run.workers()).len() as u64;
+        let bundles = Bundles::new(&plan, state.estimates()?, site.job.run.workers()).len() as u64;
+        let statements = if plan.requested_fields.is_empty() { bundles } else { state.requests()? };
         let indexed_ranges: u64 =
             plan.splits.iter().filter(|split| split.indexed).map(|split| u64::from(split.slots)).product();
         let scan = Scan::new(&plan, plan.columns.clone(), 0);
-        let (status, scans) = (state.status(false)?, statements.div_ceil(indexed_ranges));
-        Ok(Self { status, statements, scans, estimated_rows: plan.estimated_rows, source, scan, site })
+        let (status, scans) = (state.status(false)?, bundles.div_ceil(indexed_ranges));
+        Ok(Self { status, statements, scans, estimated_rows: plan.estimated_rows, source, plan, scan, site })
     }
 
     /// The portions in plan order.
     pub fn portions(&self) -> impl Iterator<Item = Result<PlannedPortion>> {
         let fields = self.scan.fields();
         (1..=self.status.portions as u32).map(move |id| {
-            let portion = self.site.state()?.portion(id)?;
+            let portion = self.site.state()?.portion_to_read(&self.plan, id, false)?;
             let filter = self.scan.selection.and(Selection::within(&portion.slices));
-            let sql = self.source.statement(&Read { order: &self.scan.order, ..Read::new(&fields, &filter) })?;
+            let first =
+                self.plan.requests(&portion).next().map(|request| self.scan.selection.and(Selection::within(&request)));
+            let statement =
+                |first| self.source.statement(&Read { order: &self.scan.order, ..Read::new(&fields, &first) });
+            let sql = first.map(statement).transpose()?.unwrap_or_default();
             Ok(PlannedPortion {
                 id,
                 label: portion.label,

@@ -100,7 +100,7 @@ impl Site {
             let sink = Files::new(&target);
             sink.unseal()?;
             hook::reach("restart")?;
-            state.requeue(state.done_outside(None)?.into_iter().map(|(portion, _)| portion))?;
+            state.requeue(state.begun()?)?;
             sink.sweep(&state)?;
             hook::reach("restart")?;
         }

@@ -10,6 +10,7 @@ mod split;
 mod target;
 mod units;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -70,12 +71,32 @@ pub struct Input {
     /// Columns that tell every row apart, where the source does not say.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub key: Vec<String>,
+    /// What `{{NAME}}` in the query stands for, by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, Variable>,
+    /// The columns that a cube is grouped by.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub characteristics: Vec<String>,
+    /// What a cube adds up, such as `sum(amount)`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub key_figures: Vec<String>,
     /// Conditions on fields.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub select: Vec<Select>,
     /// A condition in the source's own SQL.
     #[serde(rename = "where")]
     pub condition: Option<String>,
+}
+
+/// A variable of a query.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Variable {
+    /// The column that it filters, as the inside of the query spells it; by default its own name.
+    pub column: Option<String>,
+    /// A query whose first column lists its values.
+    pub values: Option<String>,
 }
 
 /// Settings that change how a job runs, but never its rows or files.
@@ -180,6 +201,13 @@ impl Input {
             return Err(Error::usage("the job has no source").help("give `url` under [source]"));
         }
         check_place(&self.url)?;
+        if self.characteristics.is_empty() && !self.key_figures.is_empty()
+            || !self.characteristics.is_empty() && self.table.is_none()
+        {
+            return Err(
+                Error::usage("a cube needs a table and characteristics").help("give --table and --characteristics")
+            );
+        }
         match [self.table.is_some(), self.query.is_some(), self.query_file.is_some()]
             .iter()
             .filter(|&&given| given)

@@ -37,6 +37,8 @@ pub enum Split {
     },
     /// A portion for each row of a file.
     Csv(ValueList),
+    /// Runs of the values of the field that has the most, each read as every combination of single values.
+    Auto { field: Vec<String>, portions: Count },
 }
 
 /// What the `time` and `fiscal` splits share.
@@ -131,7 +133,7 @@ pub enum DecimalMark {
 }
 
 impl Split {
-    const KINDS: [&str; 5] = ["rows", "size", "time", "fiscal", "csv"];
+    const KINDS: [&str; 6] = ["rows", "size", "time", "fiscal", "csv", "auto"];
 
     fn from_options(mut options: Options) -> Result<Self> {
         let no_kind = || Error::usage("the split has no kind").help(format!("add kind: {}", Self::KINDS.join(", ")));
@@ -149,6 +151,13 @@ impl Split {
     /// Reads every option of the kind. The inner error is a key that is needed and not given.
     fn of_kind(kind: &str, options: &mut Options) -> Result<std::result::Result<Self, &'static str>> {
         use TimeUnit::*;
+        if kind == "auto" {
+            let field = Some(options.all("field")).filter(|fields| !fields.is_empty());
+            return Ok(options
+                .parsed("portions")?
+                .ok_or("portions")
+                .and_then(|portions| Ok(Self::Auto { field: field.ok_or("field")?, portions })));
+        }
         let field = options.text("field")?;
         Ok(match kind {
             "rows" => options.parsed("limit")?.ok_or("limit").map(|limit| Self::Rows { limit, field }),
@@ -182,6 +191,17 @@ impl Split {
                     .map(|file| Self::Csv(ValueList { file: file.into(), field, rest, encoding, dates, decimal }))
             }
         })
+    }
+
+    /// The fields that it names.
+    pub(crate) fn fields(&self) -> &[String] {
+        match self {
+            Self::Rows { field, .. } | Self::Size { field, .. } | Self::Csv(ValueList { field, .. }) => {
+                field.as_slice()
+            }
+            Self::Time { periods, .. } | Self::Fiscal { periods, .. } => std::slice::from_ref(&periods.field),
+            Self::Auto { field, .. } => field,
+        }
     }
 
     /// The file that planning reads.

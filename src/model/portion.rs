@@ -18,6 +18,20 @@ pub(crate) struct Portion {
     /// One for each split.
     pub slices: Vec<Slice>,
     pub estimated_rows: Option<u64>,
+    /// When planned, all of them. When run, those that are left to request one by one.
+    pub subs: Vec<SubPortion>,
+    /// Its packages that are published already.
+    pub packages: u32,
+}
+
+/// One combination of single values inside a portion.
+#[derive(Clone, Debug)]
+pub(crate) struct SubPortion {
+    /// Counts from 1.
+    pub number: u32,
+    pub label: String,
+    /// One for each field. They take the place of the portion's slices that they divide.
+    pub slices: Vec<Slice>,
 }
 
 impl AsRef<[Slice]> for Portion {
@@ -46,6 +60,8 @@ pub(crate) struct Package {
 pub(crate) struct Delivery {
     pub portion: PortionId,
     pub packages: Vec<Package>,
+    /// For a checkpoint, the last sub-portion that the packages hold. Otherwise the portion is done.
+    pub through: Option<u32>,
     pub snapshot: Snapshot,
     pub nulled_misfits: u64,
     pub at: DateTime<Utc>,

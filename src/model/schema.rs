@@ -1,5 +1,6 @@
 //! What a source holds, and what the output makes of it.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
@@ -148,12 +149,25 @@ pub struct Field {
     pub nullable: bool,
     /// Whether the source declares no usable type, so that a sample decides `kind`.
     pub untyped: bool,
+    /// Whether the source can be asked only for single values of it, and not for ranges.
+    pub single_valued: bool,
+    /// The SQL that stands for it, if that is not its name.
+    #[serde(skip)]
+    pub(crate) expression: Option<String>,
 }
 
 impl Field {
     /// A field that may be NULL.
     pub fn new(name: impl Into<String>, kind: ColumnType) -> Self {
-        Self { name: name.into(), kind, declared: kind.to_string(), nullable: true, untyped: false }
+        Self {
+            name: name.into(),
+            kind,
+            declared: kind.to_string(),
+            nullable: true,
+            untyped: false,
+            single_valued: false,
+            expression: None,
+        }
     }
 }
 
@@ -172,16 +186,29 @@ pub struct Relation {
     pub stored: bool,
     /// Whether any field may hold any kind of value, with dates and truth values only a convention.
     pub loosely_typed: bool,
+    /// Fields that a selection may name, but that are not in the output.
+    pub hidden: Vec<Field>,
+    /// Variables, each with the field that it stands for. Their values can be listed cheaply.
+    pub aliases: BTreeMap<String, String>,
+    /// Whether it must be asked for a little at a time: never for a sample of the whole, and never
+    /// for several portions at once.
+    pub by_request: bool,
+    /// Whether a split on a field outside the key would give partial sums.
+    pub splits_on_key_only: bool,
 }
 
 impl Relation {
     /// The field that a user means: the one of that name, or the only one in another letter case.
     pub(crate) fn find(&self, name: &str) -> Result<&Field> {
-        if let Some(exact) = self.fields.iter().find(|field| field.name == name) {
+        let fields = || self.fields.iter().chain(&self.hidden);
+        if let Some(exact) = fields().find(|field| field.name == name) {
             return Ok(exact);
         }
+        if let Some((_, field)) = self.aliases.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(name)) {
+            return self.field(field);
+        }
         let lower = name.trim().to_lowercase();
-        let alike: Vec<&Field> = self.fields.iter().filter(|field| field.name.to_lowercase() == lower).collect();
+        let alike: Vec<&Field> = fields().filter(|field| field.name.to_lowercase() == lower).collect();
         match alike[..] {
             [only] => Ok(only),
             [first, second, ..] => {
@@ -191,7 +218,7 @@ impl Relation {
             [] => Err(Error::unknown(
                 format!("{} has no column {name:?}", self.title),
                 name,
-                self.fields.iter().map(|field| field.name.as_str()),
+                fields().map(|field| &field.name).chain(self.aliases.keys()).map(String::as_str),
             )),
         }
     }
@@ -201,6 +228,10 @@ impl Relation {
         let mut found = Vec::new();
         for name in names {
             let name = &self.find(name)?.name;
+            if self.hidden.iter().any(|field| field.name == *name) {
+                return Err(Error::usage(format!("{name:?} is not in the output of {}", self.title))
+                    .help("add its column to the output"));
+            }
             if found.contains(name) {
                 return Err(Error::usage(format!("column {name:?} is listed twice")).help("list each column once"));
             }
@@ -211,7 +242,7 @@ impl Relation {
 
     /// The field that a plan names.
     pub fn field(&self, exact_name: &str) -> Result<&Field> {
-        let found = self.fields.iter().chain(&self.address).find(|field| field.name == exact_name);
+        let found = self.fields.iter().chain(&self.hidden).chain(&self.address).find(|field| field.name == exact_name);
         found.ok_or_else(|| Error::permanent(format!("{} has no column {exact_name:?}", self.title)))
     }
 }

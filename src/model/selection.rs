@@ -96,6 +96,42 @@ impl Selection {
         Self::all(slices.iter().cloned().map(Self::Within))
     }
 
+    /// The fields that it looks at.
+    pub fn fields(&self) -> Vec<&String> {
+        match self {
+            Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::fields).collect(),
+            Self::Except(part) => part.fields(),
+            Self::IsNull(field) | Self::Compare(field, ..) | Self::Matches(field, _) => vec![field],
+            Self::Within(slice) => slice.fields.iter().collect(),
+        }
+    }
+
+    /// Conditions that together are this one, each on as few fields as may be.
+    pub fn conjuncts(&self) -> Vec<Self> {
+        let equal = |(field, value): (&String, &Value)| match value {
+            Value::Null => Self::IsNull(field.clone()),
+            _ => Self::Compare(field.clone(), Comparison::Equal, value.clone()),
+        };
+        match self {
+            Self::All(parts) => parts.iter().flat_map(Self::conjuncts).collect(),
+            Self::Any(parts) if parts.len() == 1 => parts[0].conjuncts(),
+            Self::Within(Slice { fields, intervals }) if intervals.len() == 1 => match intervals[0].point() {
+                Some(values) => fields.iter().zip(values).map(equal).collect(),
+                None => vec![self.clone()],
+            },
+            _ => vec![self.clone()],
+        }
+    }
+
+    /// The one value that a conjunct allows a field.
+    pub fn single_value(&self, field: &str) -> Option<&Value> {
+        match self {
+            Self::IsNull(own) if own == field => Some(&Value::Null),
+            Self::Compare(own, Comparison::Equal, value) if own == field => Some(value),
+            _ => None,
+        }
+    }
+
     /// The rows between two points of the order of `fields`.
     pub(crate) fn between(fields: &[String], from: Option<Cut>, to: Option<Cut>) -> Self {
         Self::Within(Slice { fields: fields.to_vec(), intervals: vec![Interval { from, to }] })

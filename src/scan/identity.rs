@@ -4,7 +4,7 @@ use super::Scan;
 use crate::columnar::row_hashes;
 use crate::error::Result;
 use crate::job::OnMisfit;
-use crate::model::{Checksum, Column, Plan, Slice};
+use crate::model::{Checksum, Column, Plan, Portion, Slice};
 use crate::source::Reader;
 
 /// The columns that say which row is which: the key as the source has it, or else the whole row.
@@ -28,6 +28,18 @@ pub(crate) fn identity_columns(plan: &Plan, on_misfit: OnMisfit) -> Result<Vec<C
 pub(crate) type Tally = (u64, Checksum);
 
 impl Scan {
+    /// Sums up a bundle of portions, by the same requests that extract them.
+    pub fn tally_portions(&self, reader: &mut dyn Reader, plan: &Plan, portions: &[Portion]) -> Result<Vec<Tally>> {
+        let [only] = portions else { return self.tally(reader, portions) };
+        let mut total = Tally::default();
+        for request in plan.requests(only) {
+            let (rows, checksum) = self.tally(reader, &[request])?[0];
+            total.0 += rows;
+            total.1 += checksum;
+        }
+        Ok(vec![total])
+    }
+
     /// Reads the portions only to sum them up.
     pub fn tally(&self, reader: &mut dyn Reader, portions: &[impl AsRef<[Slice]>]) -> Result<Vec<Tally>> {
         let mut tallies = vec![Tally::default(); portions.len()];

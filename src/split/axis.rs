@@ -11,7 +11,13 @@ pub(super) struct Axis {
     rows: Vec<u64>,
     /// Makes a slot on demand, which takes far less memory than keeping them all.
     make: Box<dyn Fn(usize) -> Slot>,
+    /// The fields that divide its slots into sub-portions, each with its number of values.
+    pub factors: Vec<(String, u64)>,
+    divide: Box<dyn Fn(usize) -> Vec<Factor>>,
 }
+
+/// One field's single values in a slot, each with its label.
+pub(super) type Factor = Vec<(String, Slice)>;
 
 pub(super) struct Slot {
     pub slice: Slice,
@@ -22,7 +28,15 @@ pub(super) struct Slot {
 
 impl Axis {
     pub fn new(title: impl Into<String>, rows: Vec<u64>, make: impl Fn(usize) -> Slot + 'static) -> Self {
-        Self { title: title.into(), rows, make: Box::new(make) }
+        Self { title: title.into(), rows, make: Box::new(make), factors: Vec::new(), divide: Box::new(|_| Vec::new()) }
+    }
+
+    pub fn divided(self, factors: Vec<(String, u64)>, divide: impl Fn(usize) -> Vec<Factor> + 'static) -> Self {
+        Self { factors, divide: Box::new(divide), ..self }
+    }
+
+    pub fn factors_of(&self, slot: usize) -> Vec<Factor> {
+        (self.divide)(slot)
     }
 
     /// Ranges that cover everything, the outer ones open. `rows` has one more entry than `cuts`.

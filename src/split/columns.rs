@@ -2,12 +2,13 @@
 
 use super::Planner;
 use crate::columnar::{Batch, Collector, batch_bytes};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::job::{Format, Job, OnMisfit};
-use crate::model::{Column, ColumnType, Field, Value};
+use crate::model::{Column, ColumnType, Field, Relation, Selection, Slice, Value};
 use crate::source::{Arrangement, Listing, Read};
 
 const SAMPLED_ROWS: u64 = 2000;
+const MOST_SAMPLED_REQUESTS: usize = 1000;
 const SAMPLE_BATCH_BYTES: usize = 1 << 20;
 
 /// Applies `--columns` and `--cast`.
@@ -22,6 +23,7 @@ pub(super) fn choose(planner: &mut Planner, job: &Job) -> Result<()> {
         return Err(Error::usage(format!("--cast names {name:?}, which is not written")).help("add it to --columns"));
     }
 
+    planner.plan.columns.clear();
     for name in names {
         let field = planner.relation().field(&name)?.clone();
         let cast =
@@ -48,25 +50,57 @@ fn keeps_stored_text(planner: &Planner, field: &Field, format: Format) -> bool {
             }
 }
 
-/// Gives a type to each field that has none.
+/// Gives a type to each field that has none. Of a source that is read by request, only the
+/// variables can be sampled before there is a plan.
 pub(super) fn infer_types(planner: &mut Planner) -> Result<()> {
-    let untyped = planner.relation().fields.iter().filter(|field| field.untyped);
-    let names: Vec<String> = untyped.map(|field| field.name.clone()).collect();
-    if names.is_empty() {
-        return Ok(());
-    }
-    let mut kinds = vec![None; names.len()];
-    let sample = Listing::new(&names, &planner.plan.selection, Arrangement::Unsorted).limit(SAMPLED_ROWS);
-    planner.reader.list(&sample, &mut |values, _| {
-        for (kind, value) in kinds.iter_mut().zip(&values) {
-            *kind = holding_both(*kind, value);
+    let Relation { fields, hidden, aliases, by_request, .. } = planner.relation();
+    let untyped = fields.iter().chain(hidden).filter(|field| field.untyped).map(|field| field.name.clone());
+    let samples: Vec<Vec<String>> = match by_request {
+        true => untyped.filter(|name| aliases.values().any(|field| field == name)).map(|name| vec![name]).collect(),
+        false => vec![untyped.collect()],
+    };
+    for names in samples {
+        match infer_from(planner, &names, &Selection::EVERYTHING) {
+            // Its values can't be listed without being given, so it stays text.
+            Err(error) if error.kind() == ErrorKind::Usage && planner.relation().by_request => {}
+            outcome => drop(outcome?),
         }
-        Ok(())
-    })?;
-    for (field, kind) in planner.plan.relation.fields.iter_mut().filter(|field| field.untyped).zip(kinds) {
-        field.kind = kind.unwrap_or(ColumnType::Text);
     }
     Ok(())
+}
+
+/// Gives a type to the other fields, from the first of the plan's own requests that has rows.
+pub(super) fn infer_types_by_request(planner: &mut Planner, requests: impl Iterator<Item = Vec<Slice>>) -> Result<()> {
+    let untyped = planner.relation().fields.iter().filter(|field| field.untyped);
+    let names: Vec<String> = untyped.map(|field| field.name.clone()).collect();
+    for request in requests.take(MOST_SAMPLED_REQUESTS) {
+        if infer_from(planner, &names, &planner.plan.selection.and(Selection::within(&request)))? {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Tells whether the sample had rows, or none was needed.
+fn infer_from(planner: &mut Planner, names: &[String], filter: &Selection) -> Result<bool> {
+    if names.is_empty() {
+        return Ok(true);
+    }
+    let (mut kinds, mut has_rows) = (vec![None; names.len()], false);
+    planner.reader.list(
+        &Listing::new(names, filter, Arrangement::Unsorted).limit(SAMPLED_ROWS),
+        &mut |values, _| {
+            kinds.iter_mut().zip(&values).for_each(|(kind, value)| *kind = holding_both(*kind, value));
+            has_rows = true;
+            Ok(())
+        },
+    )?;
+    let Relation { fields, hidden, .. } = &mut planner.plan.relation;
+    for field in fields.iter_mut().chain(hidden) {
+        field.kind =
+            names.iter().position(|name| *name == field.name).and_then(|place| kinds[place]).unwrap_or(field.kind);
+    }
+    Ok(has_rows)
 }
 
 fn holding_both(so_far: Option<ColumnType>, value: &Value) -> Option<ColumnType> {

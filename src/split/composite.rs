@@ -1,14 +1,14 @@
 //! The product of the splits.
 
-use super::axis::{Axis, Cuts};
+use super::axis::{Axis, Cuts, Factor};
 use crate::error::{Error, Result};
-use crate::model::Portion;
 use crate::model::words::{count, number};
+use crate::model::{Plan, Portion, Slice, SubPortion};
 
 pub(super) const MOST_PORTIONS: u64 = 1_000_000;
 
 pub(super) fn too_many(what: impl std::fmt::Display) -> Error {
-    Error::usage(format!("the plan would have over {} portions: {what}", number(MOST_PORTIONS)))
+    Error::usage(format!("the plan would have over {} portions or sub-portions: {what}", number(MOST_PORTIONS)))
         .help("use larger portions, or fewer splits")
 }
 
@@ -22,12 +22,32 @@ pub(super) fn check_cuts(cuts: &Cuts, limit: u64) -> Result<()> {
 }
 
 pub(super) fn check_size(axes: &[Axis]) -> Result<()> {
-    if axes.iter().fold(1_u64, |product, axis| product.saturating_mul(axis.slots() as u64)) <= MOST_PORTIONS {
+    let factors_of = |axis: &Axis| {
+        if axis.factors.is_empty() { vec![(axis.title.clone(), axis.slots() as u64)] } else { axis.factors.clone() }
+    };
+    let factors: Vec<(String, u64)> = axes.iter().flat_map(factors_of).collect();
+    if factors.iter().fold(1_u64, |product, (_, size)| product.saturating_mul(*size)) <= MOST_PORTIONS {
         return Ok(());
     }
-    let factors: Vec<String> =
-        axes.iter().map(|axis| format!("{} by {}", number(axis.slots() as u64), axis.title)).collect();
-    Err(too_many(factors.join(" times ")))
+    Err(too_many(
+        factors.iter().map(|(title, size)| format!("{} by {title}", number(*size))).collect::<Vec<_>>().join(" times "),
+    ))
+}
+
+/// Every combination of one entry from each factor, the first outermost.
+pub(super) fn combinations(factors: &[Factor]) -> impl Iterator<Item = SubPortion> {
+    let total: usize = if factors.is_empty() { 0 } else { factors.iter().map(Vec::len).product() };
+    (0..total).map(move |index| {
+        let mut stride = total;
+        let (labels, slices): (Vec<String>, Vec<Slice>) = factors
+            .iter()
+            .map(|factor| {
+                stride /= factor.len();
+                factor[index / stride % factor.len()].clone()
+            })
+            .unzip();
+        SubPortion { number: index as u32 + 1, label: labels.join(", "), slices }
+    })
 }
 
 /// The rows that an axis is taken to divide, of which others may have a part only.
@@ -54,11 +74,11 @@ pub(super) fn unevenness(axis: &Axis) -> Option<String> {
 }
 
 /// The first axis is the outermost.
-pub(super) fn product(axes: &[Axis]) -> impl Iterator<Item = Portion> {
+pub(super) fn product<'a>(axes: &'a [Axis], plan: &'a Plan) -> impl Iterator<Item = Portion> + 'a {
     let (total, all) = (axes.iter().map(Axis::slots).product::<usize>(), all_rows(axes));
     (0..total).map(move |index| {
         let (mut slices, mut labels, mut names) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut stride, mut share) = (total, 1.0);
+        let (mut stride, mut share, mut factors) = (total, 1.0, Vec::new());
         for axis in axes {
             stride /= axis.slots();
             let place = index / stride % axis.slots();
@@ -67,13 +87,21 @@ pub(super) fn product(axes: &[Axis]) -> impl Iterator<Item = Portion> {
             names.extend(slot.names_files.then(|| slot.label.clone()));
             labels.push(slot.label);
             slices.push(slot.slice);
+            factors.extend(axis.factors_of(place));
+        }
+        let mut subs: Vec<SubPortion> = combinations(&factors).collect();
+        // One combination is the portion itself, unless the source must be told its value.
+        if subs.len() == 1 && plan.relisted_fields().next().is_none() {
+            subs.clear();
         }
         Portion {
             id: index as u32 + 1,
             label: if labels.is_empty() { "all rows".to_owned() } else { labels.join(" / ") },
             name: names.join("-"),
             slices,
-            estimated_rows: (!axes.is_empty()).then(|| (all * share).round() as u64),
+            estimated_rows: plan.estimated_rows.map(|_| (all * share).round() as u64),
+            subs,
+            packages: 0,
         }
     })
 }

@@ -14,7 +14,7 @@ pub(super) fn plan(planner: &mut Planner) -> Result<Option<Axis>> {
     let Some(outline) = planner.reader.outline()? else {
         planner.remarks.push(format!(
             "{} has no indexed key, so it is one portion, which an interruption begins again; \
-             to cut it, add --key COLUMNS --split rows:limit=N",
+             to cut it, add --split auto:field=F,portions=N, or --key COLUMNS --split rows:limit=N",
             planner.relation().title
         ));
         return Ok(None);

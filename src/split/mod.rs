@@ -1,5 +1,6 @@
 //! Planning: from a job and its source to the columns and portions.
 
+mod auto;
 mod axis;
 mod calendar;
 mod census;
@@ -7,11 +8,13 @@ mod columns;
 mod composite;
 mod dated;
 mod default;
+mod fitness;
 mod list;
 mod numbers;
 mod packing;
 mod periods;
 mod planner;
+mod relist;
 mod rows;
 mod selection;
 mod sheet;
@@ -22,11 +25,12 @@ use self::axis::Axis;
 use self::calendar::Fiscal;
 use self::planner::Planner;
 pub(crate) use self::planner::check_files;
+pub(crate) use self::relist::add_new_values;
 use crate::error::Result;
 use crate::hook;
 use crate::job::{Job, Split};
 use crate::model::{Plan, Portion, Relation, Selection, SplitShape};
-use crate::source::Source;
+use crate::source::{Read, Source};
 use crate::stop::Stop;
 
 const DEFAULT_PACKAGE_BYTES: u64 = 256_000_000;
@@ -41,7 +45,7 @@ pub(crate) struct Draft {
 
 impl Draft {
     pub fn portions(&self) -> impl Iterator<Item = Portion> {
-        composite::product(&self.axes)
+        composite::product(&self.axes, &self.plan)
     }
 }
 
@@ -55,6 +59,7 @@ pub(crate) fn plan(job: &Job, source: &dyn Source, stop: &Stop) -> Result<Draft>
         selection: Selection::EVERYTHING,
         order: order(job, &relation)?,
         splits: Vec::new(),
+        requested_fields: Vec::new(),
         package_rows: job.target.package_rows.map(|rows| rows.0),
         package_bytes: job
             .target
@@ -69,6 +74,9 @@ pub(crate) fn plan(job: &Job, source: &dyn Source, stop: &Stop) -> Result<Draft>
         relation,
     };
     let mut planner = Planner { reader: &mut *reader, stop, plan, remarks: Vec::new() };
+    for split in &job.splits {
+        split.fields().iter().try_for_each(|field| fitness::check_field(planner.relation(), split, field))?;
+    }
     columns::infer_types(&mut planner)?;
     planner.plan.selection = selection::build(&mut planner, &job.source.select)?;
     columns::choose(&mut planner, job)?;
@@ -78,21 +86,55 @@ pub(crate) fn plan(job: &Job, source: &dyn Source, stop: &Stop) -> Result<Draft>
         axes.extend(default::plan(&mut planner)?);
     }
     for split in &job.splits {
-        axes.extend(plan_split(&mut planner, job, split)?);
+        let axis = plan_split(&mut planner, job, split)?;
+        // A file or the key may have named more fields.
+        let mut fields = axis.iter().flat_map(|axis| axis.slot(0).slice.fields);
+        fields.try_for_each(|field| fitness::check_field(planner.relation(), split, &field))?;
+        axes.extend(axis);
         composite::check_size(&axes)?;
     }
-    planner.plan.estimated_rows = composite::estimated_rows(&axes);
+    // A variable's values are counted before any grouping, which says little about the result.
+    planner.plan.estimated_rows = composite::estimated_rows(&axes).filter(|_| planner.relation().aliases.is_empty());
     if !sized_by_split && !job.splits.is_empty() {
         planner.plan.notes.extend(axes.iter().filter_map(composite::unevenness));
     }
-    for axis in &axes {
-        let middle = axis.slot((axis.slots() - 1) / 2).slice;
-        let indexed = axis.slots() == 1 || planner.reader.is_indexed(&middle, axis.slots() as u64)?;
-        planner.plan.splits.push(SplitShape { slots: axis.slots() as u32, indexed });
-        planner.plan.rows_can_move |=
-            axis.slots() > 1 && !middle.fields.iter().all(|field| planner.relation().key.contains(field));
+    shape(&mut planner, &axes)?;
+    if planner.relation().by_request {
+        let plan = planner.plan.clone();
+        let requests = composite::product(&axes, &plan).flat_map(|portion| plan.requests(&portion).collect::<Vec<_>>());
+        columns::infer_types_by_request(&mut planner, requests)?;
+        columns::choose(&mut planner, job)?;
     }
-    Ok(Draft { plan: planner.plan, remarks: planner.remarks, axes })
+    let draft = Draft { plan: planner.plan, remarks: planner.remarks, axes };
+    // Meets a request that the source can't be asked, such as one that leaves a variable without its value.
+    if let Some(request) = draft.portions().take(1).find_map(|portion| draft.plan.requests(&portion).next()) {
+        source.statement(&Read::new(
+            &draft.plan.relation.fields,
+            &draft.plan.selection.and(Selection::within(&request)),
+        ))?;
+    }
+    Ok(draft)
+}
+
+/// Settles how the portions are read.
+fn shape(planner: &mut Planner, axes: &[Axis]) -> Result<()> {
+    if !planner.relation().stored {
+        planner.plan.requested_fields =
+            axes.iter().flat_map(|axis| &axis.factors).map(|(field, _)| field.clone()).collect();
+        planner.plan.rows_can_move = fitness::lets_rows_move(&planner.plan, planner.plan.requested_fields.iter());
+    }
+    let one_by_one = planner.relation().by_request || !planner.plan.requested_fields.is_empty();
+    for axis in axes {
+        let middle = axis.slot((axis.slots() - 1) / 2).slice;
+        let indexed = one_by_one || axis.slots() == 1 || planner.reader.is_indexed(&middle, axis.slots() as u64)?;
+        planner.plan.splits.push(SplitShape {
+            slots: axis.slots() as u32,
+            indexed,
+            is_divided: !axis.factors.is_empty(),
+        });
+        planner.plan.rows_can_move |= axis.slots() > 1 && fitness::lets_rows_move(&planner.plan, middle.fields.iter());
+    }
+    Ok(())
 }
 
 /// `None` if the split leaves the source whole.
@@ -107,6 +149,7 @@ fn plan_split(planner: &mut Planner, job: &Job, split: &Split) -> Result<Option<
             variants.iter().try_for_each(|file| planner.remember_file(file))?;
             periods::plan(planner, periods, &calendar, today).map(Some)
         }
+        Split::Auto { field, portions } => auto::plan(planner, field, portions.0).map(Some),
         Split::Csv(list) => list::plan(planner, list).map(Some),
     }
 }

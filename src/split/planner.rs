@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::error::{Error, IoContext, Result};
 use crate::model::{Plan, Relation, Selection, Slice};
 use crate::scan::Scan;
-use crate::source::Reader;
+use crate::source::{Arrangement, Listing, Reader};
 use crate::stop::Stop;
 
 pub(super) struct Planner<'a> {
@@ -26,12 +26,25 @@ impl Planner<'_> {
 
     /// The selected rows in each of one split's slices, from one statement.
     pub fn count_each(&mut self, slices: &[Slice]) -> Result<Vec<u64>> {
+        if self.relation().by_request {
+            return slices.iter().map(|slice| self.count_by_listing(slice)).collect();
+        }
         if slices.len() == 1 {
             return Ok(vec![self.reader.count(&self.plan.selection.and(Selection::within(slices)))?]);
         }
         let portions: Vec<&[Slice]> = slices.chunks(1).collect();
         let tallies = Scan::new(&self.plan, Vec::new(), 1 << 20).tally(self.reader, &portions)?;
         Ok(tallies.into_iter().map(|(rows, _)| rows).collect())
+    }
+
+    /// A variable's values can be listed without running the query.
+    fn count_by_listing(&mut self, slice: &Slice) -> Result<u64> {
+        let (filter, mut rows) = (self.plan.selection.and(Selection::Within(slice.clone())), 0);
+        self.reader.list(&Listing::new(&slice.fields[..1], &filter, Arrangement::Tallied), &mut |_, own| {
+            rows += own;
+            Ok(())
+        })?;
+        Ok(rows)
     }
 
     pub fn remember_file(&mut self, path: &Path) -> Result<()> {

@@ -33,7 +33,9 @@ impl Typist {
         use ColumnType::*;
         let (mut field, loosely_typed) = (planner.relation().field(name)?.clone(), planner.relation().loosely_typed);
         let mut sample = Vec::new();
-        if loosely_typed || planner.relation().stored && matches!(field.kind, Text | Int32 | Int64) {
+        let is_listable = !planner.relation().by_request
+            || planner.relation().aliases.values().any(|field| field == name) && !field.single_valued;
+        if is_listable && loosely_typed || planner.relation().stored && matches!(field.kind, Text | Int32 | Int64) {
             let not_null = Selection::Except(Box::new(Selection::IsNull(name.to_owned())));
             let names = [name.to_owned()];
             sample = Listing::new(&names, &not_null, Arrangement::Unsorted)

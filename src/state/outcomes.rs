@@ -93,11 +93,24 @@ impl State {
                 params![package.portion, package.number, package.path, package.rows, package.bytes, package.hash, package.checksum.0 as i64],
             )?;
         }
-        self.end_attempt(delivery.portion, "done", None, delivery.at)?;
+        let Delivery { portion, through, snapshot, nulled_misfits, at, .. } = delivery;
         self.execute(
-            "UPDATE portion SET status = 'done', rows = ?, bytes = ?, nulled_misfits = ?, snapshot = ?, finished_at = ?, error = NULL
+            "UPDATE sub_portion SET status = 'done' WHERE portion_id = ? AND number <= ? AND status = 'pending'",
+            (portion, through.unwrap_or(u32::MAX)),
+        )?;
+        // A portion whose checkpoints are from several snapshots is right in none that is known.
+        self.execute(
+"UPDATE portion SET rows = rows + ?, bytes = bytes + ?, nulled_misfits = nulled_misfits + ?, snapshot = iif(coalesce(snapshot, ?4) = ?4, ?4, random())
              WHERE id = ?",
-            (rows, bytes, delivery.nulled_misfits, delivery.snapshot.0, timestamp(delivery.at), delivery.portion),
+(rows, bytes, nulled_misfits, snapshot.0, portion),
+)?;
+        if through.is_some() {
+            return Ok(());
+        }
+        self.end_attempt(*portion, "done", None, *at)?;
+        self.execute(
+            "UPDATE portion SET status = 'done', finished_at = ?, error = NULL WHERE id = ?",
+            (timestamp(*at), portion),
         )
     }
 
@@ -111,6 +124,7 @@ impl State {
         self.transaction(|_| {
             portions.into_iter().try_for_each(|portion| {
                 self.execute("DELETE FROM package WHERE portion_id = ?", [portion])?;
+self.execute("UPDATE sub_portion SET status = 'pending' WHERE portion_id = ?", [portion])?;
                 self.execute(
                     "UPDATE portion SET status = 'pending', rows = 0, bytes = 0, nulled_misfits = 0, snapshot = NULL, finished_at = NULL
                      WHERE id = ?",
@@ -129,6 +143,15 @@ impl State {
     /// All portions, each with its estimated rows.
     pub fn estimates(&self) -> Result<Vec<(PortionId, u64)>> {
         self.pairs("SELECT id, coalesce(estimated_rows, 0) FROM portion", [])
+    }
+
+    /// The portions that are done or have a checkpoint.
+    pub fn begun(&self) -> Result<Vec<PortionId>> {
+        Ok(self
+            .pairs::<_, u64>("SELECT id, rows FROM portion WHERE snapshot IS NOT NULL", [])?
+            .into_iter()
+            .map(|(id, _)| id)
+            .collect())
     }
 
     /// The done portions that are not known to be right in a snapshot, each with its rows.
@@ -175,7 +198,7 @@ impl State {
         )
     }
 
-    fn execute(&self, statement: &str, values: impl rusqlite::Params) -> Result<()> {
+    pub(super) fn execute(&self, statement: &str, values: impl rusqlite::Params) -> Result<()> {
         self.transaction(|db| Ok(db.prepare_cached(statement)?.execute(values).map(drop)?))
     }
 

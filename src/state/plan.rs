@@ -6,7 +6,7 @@ use super::{State, blob};
 use crate::error::{Error, Result};
 use crate::hook;
 use crate::model::words::shortened;
-use crate::model::{Plan, Portion, PortionId};
+use crate::model::{Plan, Portion, PortionId, SubPortion};
 
 impl State {
     /// Stores the plan and its portions, each with its filter's text, whole or not at all.
@@ -17,7 +17,8 @@ impl State {
                 "INSERT INTO portion (id, label, filter, name, estimated_rows, selection) VALUES (?, ?, ?, ?, ?, ?)",
             )?;
             for portion in portions {
-                let (Portion { id, label, name, slices, estimated_rows }, filter) = portion?;
+                let (Portion { id, label, name, slices, estimated_rows, subs, .. }, filter) = portion?;
+                self.insert_subs(id, &subs)?;
                 insert.execute(params![
                     id,
                     label,
@@ -52,13 +53,60 @@ impl State {
         })
     }
 
+    /// A portion without its sub-portions.
     pub fn portion(&self, id: PortionId) -> Result<Portion> {
         self.read(|db| {
-            let mut select =
-                db.prepare_cached("SELECT label, name, estimated_rows, selection FROM portion WHERE id = ?")?;
-            let (label, name, estimated_rows, slices): (_, _, _, Vec<u8>) =
-                select.query_row([id], |row| row.try_into())?;
-            Ok(Portion { id, label, name, slices: blob::decode(&slices)?, estimated_rows })
+let mut select = db.prepare_cached(
+"SELECT label, name, estimated_rows, selection, (SELECT count(*) FROM package WHERE portion_id = id) FROM portion WHERE id = ?",
+)?;
+let (label, name, estimated_rows, slices, packages): (_, _, _, Vec<u8>, _) = select.query_row([id], |row| row.try_into())?;
+Ok(Portion { id, label, name, slices: blob::decode(&slices)?, estimated_rows, subs: Vec::new(), packages })
+})
+    }
+
+    /// A portion with the sub-portions that it is requested by, if there are such.
+    pub fn portion_to_read(&self, plan: &Plan, id: PortionId, only_pending: bool) -> Result<Portion> {
+        let subs = if plan.requested_fields.is_empty() { Vec::new() } else { self.sub_portions(id, only_pending)? };
+        Ok(Portion { subs, ..self.portion(id)? })
+    }
+
+    pub fn sub_portions(&self, id: PortionId, only_pending: bool) -> Result<Vec<SubPortion>> {
+        self.read(|db| {
+let mut select = db.prepare_cached(
+"SELECT number, label, selection FROM sub_portion WHERE portion_id = ? AND (status = 'pending' OR NOT ?) ORDER BY number",
+)?;
+let sub = |row: &rusqlite::Row| -> Result<SubPortion> {
+let (number, label, slices): (_, _, Vec<u8>) = row.try_into()?;
+Ok(SubPortion { number, label, slices: blob::decode(&slices)? })
+};
+select.query_and_then((id, only_pending), sub)?.collect()
+})
+    }
+
+    /// How many requests the plan takes if each sub-portion is one.
+    pub fn requests(&self) -> Result<u64> {
+        self.one("SELECT count(*) FROM portion LEFT JOIN sub_portion ON portion_id = id")
+    }
+
+    /// Gives a portion more to do, and keeps what it has done.
+    pub fn extend_portion(&self, id: PortionId, subs: &[SubPortion]) -> Result<()> {
+        self.transaction(|db| {
+            self.insert_subs(id, subs)?;
+            Ok(db
+                .execute(
+                    "UPDATE portion SET status = 'pending', finished_at = NULL WHERE id = ? AND ?",
+                    (id, !subs.is_empty()),
+                )
+                .map(drop)?)
+        })
+    }
+
+    fn insert_subs(&self, id: PortionId, subs: &[SubPortion]) -> Result<()> {
+        subs.iter().try_for_each(|sub| {
+            self.execute(
+                "INSERT INTO sub_portion (portion_id, number, label, selection) VALUES (?, ?, ?, ?)",
+                (id, sub.number, &sub.label, blob::encode(&sub.slices)?),
+            )
         })
     }
 }

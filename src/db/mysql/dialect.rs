@@ -43,7 +43,7 @@ impl Dialect for Mysql {
     }
 
     fn compared(&self, field: &Field) -> String {
-        let name = self.quote(&field.name);
+        let name = self.name(field);
         match field.declared.as_str() {
             // These sort by their position in the declaration, but compare as text.
             "enum" | "set" => format!("concat({name})"),

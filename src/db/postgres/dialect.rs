@@ -67,7 +67,7 @@ impl Dialect for Postgres {
     }
 
     fn output(&self, field: &Field) -> Option<String> {
-        let name = self.quote(&field.name);
+        let name = self.name(field);
         match (field.kind, field.declared.as_str()) {
             (ColumnType::Int64, "oid") => Some(format!("{name}::bigint")),
             (ColumnType::Text, "money") => Some(format!("{name}::numeric::text")),
@@ -79,16 +79,12 @@ impl Dialect for Postgres {
     }
 
     fn compared(&self, field: &Field) -> String {
-        let name = self.quote(&field.name);
+        let name = self.name(field);
         if UNORDERED.contains(&type_name(field)) { format!("{name}::text") } else { name }
     }
 
     fn matches(&self, field: &Field, pattern: &[PatternPart]) -> String {
-        format!(
-            "{}::text COLLATE \"C\" LIKE {} ESCAPE '!'",
-            self.quote(&field.name),
-            Self::text(&like_pattern(pattern))
-        )
+        format!("{}::text COLLATE \"C\" LIKE {} ESCAPE '!'", self.name(field), Self::text(&like_pattern(pattern)))
     }
 
     fn nulls_first(&self) -> bool {

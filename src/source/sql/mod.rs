@@ -1,20 +1,24 @@
 //! A [`Source`] over any SQL engine. Statements are written here, once; an engine only runs them.
 
+mod cube;
 pub(super) mod names;
+mod open;
 mod predicate;
 pub(super) mod probe;
 mod statement;
+mod template;
+mod variables;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
+pub(super) use open::open;
 pub(super) use statement::Sql;
 
 use super::{Arrangement, EachValue, Listing, Outline, Read, Reader, Source};
 use crate::columnar::Collector;
 use crate::db::Dialect;
 use crate::error::{Error, Result};
-use crate::job::Input;
+
 use crate::model::{ColumnType, Field, Relation, Selection, Slice, Snapshot, Value};
 use crate::stop::Stop;
 
@@ -71,6 +75,11 @@ pub(super) trait Session: Send {
         })
     }
 
+    /// Answers a listing whose arrangement is `Distinct`, if there is a faster way than GROUP BY.
+    fn distinct(&mut self, _sql: &Sql, _listing: &Listing) -> Result<Option<Vec<(Value, u64)>>> {
+        Ok(None)
+    }
+
     /// Whether `slots` statements like `part` together cost about as little as `whole`.
     fn is_narrowed(&mut self, whole: &str, part: &str, slots: u64) -> Result<bool>;
 
@@ -85,44 +94,6 @@ pub(super) trait Session: Send {
 struct SqlSource {
     engine: Box<dyn Engine>,
     sql: Arc<Sql>,
-}
-
-pub(super) fn open(engine: Box<dyn Engine>, input: &Input, stop: &Stop) -> Result<Arc<dyn Source>> {
-    let mut session = engine.session(false, stop)?;
-    let blame = |flag: &'static str| {
-        move |error: Error| {
-            let help = error.advice().unwrap_or("check its SQL and the names in it").to_owned();
-            error.into_usage().within(flag).help(help)
-        }
-    };
-    let (mut relation, from) = match (&input.table, &input.query) {
-        (Some(table), _) => session.table(table)?,
-        (None, query) => {
-            let from = statement::subquery(query.as_deref().unwrap_or_default());
-            let relation = session.describe(&format!("SELECT * FROM {from}")).map_err(blame("the query"))?;
-            (Relation { title: "the query".to_owned(), ..relation }, from)
-        }
-    };
-    let mut names = HashSet::new();
-    if let Some(twice) = relation.fields.iter().find(|field| !names.insert(&field.name)) {
-        return Err(Error::usage(format!("{} has two columns named {:?}", relation.title, twice.name))
-            .help("rename one with AS"));
-    }
-    if !input.key.is_empty() {
-        relation.key = relation.find_all(&input.key)?;
-    }
-    if let Some(condition) = &input.condition {
-        // Only a whole condition is valid both with and without brackets, so it can't escape them.
-        for (open, close) in [("", ""), ("(", ")")] {
-            session
-                .describe(&format!("SELECT 1 FROM {from} WHERE {open}{condition}\n{close}"))
-                .map_err(blame("--where"))?;
-        }
-    }
-    drop(session);
-    engine.begin(&from).map_err(Error::into_usage)?;
-    let sql = Sql { dialect: engine.dialect(), relation, from, condition: input.condition.clone() };
-    Ok(Arc::new(SqlSource { engine, sql: Arc::new(sql) }))
 }
 
 impl Source for SqlSource {
@@ -168,6 +139,11 @@ impl Reader for SqlReader {
     fn list(&mut self, listing: &Listing, each: EachValue) -> Result<()> {
         if listing.arrangement == Arrangement::Tallied {
             return self.session.tally(&self.sql, listing, each);
+        }
+        if let (Arrangement::Distinct, [_]) = (listing.arrangement, listing.fields)
+            && let Some(values) = self.session.distinct(&self.sql, listing)?
+        {
+            return values.into_iter().try_for_each(|(value, rows)| each(vec![value], rows));
         }
         self.session.values(&self.sql.list(listing)?, &mut |mut values| {
             let count = values.split_off(listing.fields.len());

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::predicate::Predicates;
+use super::variables::Variables;
 use crate::db::Dialect;
 use crate::error::Result;
 use crate::model::{Field, Relation, Selection, Value};
@@ -12,8 +13,9 @@ use crate::source::{Arrangement, Listing, Read};
 pub(in crate::source) struct Sql {
     pub dialect: Arc<dyn Dialect>,
     pub relation: Relation,
-    /// What follows FROM.
+    /// What follows FROM. With variables it has no rows, and only lends its types.
     pub from: String,
+    pub variables: Option<Arc<Variables>>,
     /// The user's `--where`.
     pub condition: Option<String>,
 }
@@ -46,7 +48,7 @@ impl Sql {
             let tags: Result<Vec<_>> = read.taggings.iter().map(|tagging| self.predicates().tag(tagging)).collect();
             outputs.push(format!("{} AS apportion_tag", tags?.join(" + ")));
         }
-        let mut select = self.select(&outputs.join(", "), read.filter)?;
+        let mut select = self.select(&outputs.join(", "), &[], read.filter)?;
         if !read.order.is_empty() {
             select += &format!(" ORDER BY {}", self.compared(read.order)?.join(", "));
         }
@@ -57,7 +59,7 @@ impl Sql {
         let compared = self.compared(listing.fields)?;
         let count =
             if matches!(listing.arrangement, Arrangement::Distinct | Arrangement::Tallied) { ", count(*)" } else { "" };
-        let select = self.select(&(compared.join(", ") + count), listing.filter)?;
+        let select = self.select(&(compared.join(", ") + count), listing.fields, listing.filter)?;
         let select = match listing.arrangement {
             Arrangement::Unsorted => select,
             Arrangement::Tallied => format!("{select} GROUP BY {}", compared.join(", ")),
@@ -73,7 +75,7 @@ impl Sql {
         let field = self.compared(listing.fields)?.concat();
         Ok(format!(
             "{} GROUP BY cast({field} AS date)",
-            self.select(&format!("min({field}), max({field}), count(*)"), listing.filter)?
+            self.select(&format!("min({field}), max({field}), count(*)"), listing.fields, listing.filter)?
         ))
     }
 
@@ -92,7 +94,7 @@ impl Sql {
     }
 
     pub fn count(&self, filter: &Selection) -> Result<String> {
-        self.select("count(*)", filter)
+        self.select("count(*)", &[], filter)
     }
 
     /// The condition for a selection and the user's own; empty if that is every row.
@@ -103,9 +105,21 @@ impl Sql {
         Ok(own.chain(self.predicates().condition(selection)?).collect::<Vec<_>>().join(" AND "))
     }
 
-    fn select(&self, outputs: &str, filter: &Selection) -> Result<String> {
-        let filter = self.filter(filter)?;
-        Ok(format!("SELECT {outputs} FROM {}{}{filter}", self.from, if filter.is_empty() { "" } else { " WHERE " }))
+    /// `listed` names the fields whose values are all that is wanted, if that is so.
+    fn select(&self, outputs: &str, listed: &[String], filter: &Selection) -> Result<String> {
+        let (from, filter) = match &self.variables {
+            None => (self.from.clone(), self.filter(filter)?),
+            Some(variables) => match variables.narrowed(
+                &*self.dialect,
+                &self.relation,
+                listed.first().filter(|_| listed.len() == 1),
+                filter,
+            )? {
+                (lister, outside, true) => (lister, self.predicates().condition(&outside)?.unwrap_or_default()),
+                (query, outside, false) => (query, self.filter(&outside)?),
+            },
+        };
+        Ok(format!("SELECT {outputs} FROM {from}{}{filter}", if filter.is_empty() { "" } else { " WHERE " }))
     }
 
     fn compared(&self, names: &[String]) -> Result<Vec<String>> {

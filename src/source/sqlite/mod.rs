@@ -132,6 +132,10 @@ impl Session for Lent {
         )
     }
 
+    fn distinct(&mut self, sql: &Sql, listing: &Listing) -> Result<Option<Vec<(Value, u64)>>> {
+        tally::distinct(self, sql, listing)
+    }
+
     fn is_narrowed(&mut self, whole: &str, part: &str, _: u64) -> Result<bool> {
         let mut steps = |select: &str| -> Result<Vec<String>> {
             let plan = self.fetch(&format!("EXPLAIN QUERY PLAN {select}"))?;

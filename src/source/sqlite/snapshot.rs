@@ -64,14 +64,14 @@ fn connect(path: &Path) -> std::result::Result<Connection, Error> {
 
 /// Facts about the file that any later write changes, if it has been at rest for a while.
 fn proof_of_rest(path: &Path) -> Option<String> {
-    // Some file systems count time in steps of two seconds.
-    const COARSEST_CLOCK: Duration = Duration::from_secs(2);
     let path = path.canonicalize().ok()?;
     let file = path.metadata().ok()?;
     let mut wal = path.into_os_string();
     wal.push("-wal");
     let wal_is_empty = Path::new(&wal).metadata().map_or(true, |wal| wal.len() == 0);
     let changed = SystemTime::UNIX_EPOCH + Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32);
-    (wal_is_empty && changed.elapsed().ok()? > COARSEST_CLOCK)
+    // A write within the same tick of the clock would leave no trace. Some tick every two seconds.
+    let tick = if file.ctime_nsec() == 0 { Duration::from_secs(2) } else { Duration::from_millis(20) };
+    (wal_is_empty && changed.elapsed().ok()? > tick)
         .then(|| format!("{} {} {} {changed:?} {:?}", file.dev(), file.ino(), file.len(), file.modified().ok()))
 }

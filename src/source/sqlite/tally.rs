@@ -1,13 +1,16 @@
 //! Counting a column's values by hashing, which is several times faster than SQLite's sorting GROUP BY.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 
 use super::{owned, scan};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::Value;
-use crate::source::EachValue;
+use crate::source::sql::{Session, Sql};
+use crate::source::{EachValue, Listing};
 
 /// Beyond this, the counts so far are handed on and counting begins again.
 const MOST_VALUES: usize = 1 << 15;
@@ -33,4 +36,27 @@ pub(super) fn count_values(connection: &Connection, select: &str, each: EachValu
     })?;
     hand_on(&mut integers, &mut texts, each)?;
     if nulls > 0 { each(vec![Value::Null], nulls) } else { Ok(()) }
+}
+
+/// Counts the values, and has SQLite sort just those. `None` if there are too many for that to pay.
+pub(super) fn distinct(session: &mut dyn Session, sql: &Sql, listing: &Listing) -> Result<Option<Vec<(Value, u64)>>> {
+    let (mut values, mut rows) = (Vec::new(), Vec::new());
+    let counted = session.tally(sql, listing, &mut |value, count| {
+        values.push(value);
+        rows.push(count);
+        if values.len() < MOST_VALUES { Ok(()) } else { Err(Error::stopped()) }
+    });
+    if values.len() >= MOST_VALUES {
+        return Ok(None);
+    }
+    counted?;
+    if values.is_empty() {
+        return Ok(Some(Vec::new()));
+    }
+    let ranks = session.fetch(&sql.rank(listing.fields, &values)?)?.concat();
+    let mut by_rank = BTreeMap::new();
+    for ((rank, value), rows) in ranks.iter().zip(values.concat()).zip(rows) {
+        by_rank.entry(rank.as_count()).or_insert((value, 0)).1 += rows;
+    }
+    Ok(Some(by_rank.into_values().collect()))
 }
