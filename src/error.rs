@@ -17,7 +17,8 @@ pub enum ErrorKind {
     Permanent,
     /// Another try may succeed: a dropped connection, a busy database.
     Passing,
-    /// The server did not answer the call. Passing, once it has been reached before.
+    /// The server did not answer the call. Passing, once it has been reached before. When
+    /// the tries are used up the run ends, since every portion would wait as long.
     Unreachable,
     /// The server takes no more connections. Passing, and fewer workers would do.
     Crowded,

@@ -35,11 +35,20 @@ pub(crate) trait Dialect: Send + Sync {
         format!("{} IS NULL", self.compared(field))
     }
 
+    fn is_not_null(&self, field: &Field) -> String {
+        format!("{} IS NOT NULL", self.compared(field))
+    }
+
     /// A test that the field's text matches a pattern, with letter case counting.
     fn matches(&self, field: &Field, pattern: &[PatternPart]) -> String;
 
     /// Whether ORDER BY puts NULL before every value.
     fn nulls_first(&self) -> bool;
+
+    /// Whether `SELECT * FROM (query)` keeps the query's order.
+    fn keeps_inner_order(&self) -> bool {
+        true
+    }
 
     fn tuples(&self) -> Tuples {
         Tuples::Plain

@@ -1,10 +1,11 @@
 //! What it takes to log in to a server of either kind.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::tls::Tls;
 use super::wire::Endpoint;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// For a request that a stopping run waits for.
 pub(super) const CANCEL_TIMEOUT: Duration = Duration::from_millis(300);
@@ -32,11 +33,10 @@ pub(super) fn own_user_name() -> String {
     variable("USER").or_else(|| variable("LOGNAME")).unwrap_or_else(|| "root".to_owned())
 }
 
-pub(super) fn port(text: Option<String>, in_url: Option<u16>, default: u16) -> Result<u16> {
-    let parsed = text.map(|text| {
+pub(super) fn port(text: Option<String>, default: u16) -> Result<u16> {
+    text.map_or(Ok(default), |text| {
         text.parse().map_err(|_| Error::usage(format!("{text:?} is not a port")).help("give a number up to 65535"))
-    });
-    Ok(in_url.or(parsed.transpose()?).unwrap_or(default))
+    })
 }
 
 pub(super) fn connect_timeout(seconds: Option<String>) -> Result<Duration> {
@@ -45,6 +45,20 @@ pub(super) fn connect_timeout(seconds: Option<String>) -> Result<Duration> {
         Some(Ok(seconds)) => Ok(Duration::from_secs(seconds.into())),
         Some(Err(_)) => Err(Error::usage("connect_timeout is not a number").help("give whole seconds")),
     }
+}
+
+/// A connection that is lost before the login has ended did not reach the server.
+pub(super) fn unanswered(error: Error) -> Error {
+    if error.kind() != ErrorKind::Passing || error.code().is_some() {
+        return error;
+    }
+    Error::new(ErrorKind::Unreachable, format!("cannot log in: {error}"))
+        .help("check the network, the port, and that the server is running")
+}
+
+/// A certificate without a file for its key must hold the key itself.
+pub(super) fn identity(certificate: Option<PathBuf>, key: Option<PathBuf>) -> Option<(PathBuf, PathBuf)> {
+    certificate.map(|certificate| (certificate.clone(), key.unwrap_or(certificate)))
 }
 
 pub(super) fn password_help(variable: &str) -> String {

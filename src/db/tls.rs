@@ -70,7 +70,8 @@ impl Tls {
         let config = match &self.identity {
             None => builder.with_no_client_auth(),
             Some((certificate, key)) => {
-                let key = PrivateKeyDer::from_pem_file(key).map_err(|error| unreadable(key, error))?;
+                let key = PrivateKeyDer::from_pem_file(key)
+                    .map_err(|error| unreadable(key, format!("it has no private key ({error})")))?;
                 builder
                     .with_client_auth_cert(certificates(certificate)?, key)
                     .map_err(|error| unreadable(certificate, error))?

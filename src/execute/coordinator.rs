@@ -71,7 +71,9 @@ impl<'a> Coordinator<'a> {
                     Report::Failed { error, is_last: true, .. } if purpose == Purpose::Recheck => {
                         return Err(error.within("the recheck failed"));
                     }
-                    Report::Failed { error, is_last: true, .. } if error.kind() == ErrorKind::Fatal => {
+                    Report::Failed { error, is_last: true, .. }
+                        if matches!(error.kind(), ErrorKind::Fatal | ErrorKind::Unreachable) =>
+                    {
                         return Err(error);
                     }
                     Report::Failed { is_last: true, .. } if !job.run.keep_alive() => {

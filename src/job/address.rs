@@ -33,6 +33,10 @@ impl Address {
         let (credentials, server) = authority.rsplit_once('@').unwrap_or(("", authority));
         let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
         let (host, port) = server.rsplit_once(':').filter(|(_, port)| !port.contains(']')).unwrap_or((server, ""));
+        // Without its `@`, the user and password would pass for a host's name.
+        if host.contains(':') && !host.starts_with('[') {
+            return Err(malformed());
+        }
         let (path, query) = tail.split_once('?').unwrap_or((tail, ""));
         let mut address = Self {
             scheme: scheme.to_lowercase(),
@@ -57,7 +61,8 @@ impl Address {
         let (at, question) =
             (if user.is_empty() { "" } else { "@" }, if public_parameters.is_empty() { "" } else { "?" });
         address.public = format!("{scheme}://{user}{at}{server}{path}{question}{}", public_parameters.join("&"));
-        Ok(Some(address))
+        // After a wrong separator, the password would be part of the database's name or of another value.
+        if names_password(&address.public) { Err(malformed()) } else { Ok(Some(address)) }
     }
 
     /// Takes out a parameter. Letter case, `-` and `_` don't count in its name.
@@ -99,7 +104,10 @@ fn malformed() -> Error {
 
 /// Whether something that is not a URL may be a mistyped one, and so must not be shown.
 pub fn may_hold_password(text: &str) -> bool {
-    let lower = text.to_lowercase();
-    text.split_once(':').is_some_and(|(_, rest)| rest.contains('@') || rest.starts_with("//"))
-        || SECRET_PARAMETERS.iter().any(|key| lower.replace(' ', "").contains(&format!("{key}=")))
+    text.split_once(':').is_some_and(|(_, rest)| rest.contains('@') || rest.starts_with("//")) || names_password(text)
+}
+
+fn names_password(text: &str) -> bool {
+    let plain = text.to_lowercase().replace(' ', "");
+    SECRET_PARAMETERS.iter().any(|key| plain.contains(&format!("{key}=")))
 }

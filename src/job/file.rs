@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Address, Job, absolute};
+use super::{Address, Job, absolute, may_hold_password};
 use crate::error::{Error, IoContext, Result};
 
 impl Job {
@@ -48,11 +48,15 @@ impl Job {
 
 /// Turns serde's "unknown field `a`, expected one of `b`, `c`" into a suggestion.
 fn explain(message: &str) -> Error {
+    let help = "docs/job-file.md lists the keys and their forms";
+    if may_hold_password(message) {
+        return Error::usage("this key does not take a URL").help(help);
+    }
     let mut quoted = message.split('`').skip(1).step_by(2);
     match (message.split_once(" `").map(|(start, _)| start), quoted.next()) {
         (Some("unknown field"), Some(key)) => Error::unknown(format!("unknown key {key:?}"), key, quoted),
         (Some("unknown variant"), Some(value)) => Error::unknown(format!("unknown value {value:?}"), value, quoted),
-        _ => Error::usage(message.trim()).help("docs/job-file.md lists the keys and their forms"),
+        _ => Error::usage(message.trim()).help(help),
     }
 }
 

@@ -149,6 +149,8 @@ pub struct Field {
     pub nullable: bool,
     /// Whether the source declares no usable type, so that a sample decides `kind`.
     pub untyped: bool,
+    /// Whether its text is only how a value of another type prints, so that not every text is a value.
+    pub printed: bool,
     /// Whether the source can be asked only for single values of it, and not for ranges.
     pub single_valued: bool,
     /// The SQL that stands for it, if that is not its name.
@@ -165,6 +167,7 @@ impl Field {
             declared: kind.to_string(),
             nullable: true,
             untyped: false,
+            printed: false,
             single_valued: false,
             expression: None,
         }

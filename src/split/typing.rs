@@ -56,7 +56,7 @@ impl Typist {
             form: sampled_form.or(is_temporal(&field).then_some(Form::Iso)),
             time_separator: sample.iter().find_map(Form::time_separator).or(by_type),
             holds_numbers: sample.iter().any(is_number),
-            holds_text: field.kind == Text
+            holds_text: field.kind == Text && !field.printed
                 || loosely_typed && sample.iter().any(|value| matches!(value, Value::Text(_))),
             field,
             loosely_typed,

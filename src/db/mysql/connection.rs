@@ -7,7 +7,7 @@ use super::login::log_in;
 use super::packets::{Packets, is_end, length};
 use super::row::{self, Cells, Layout};
 use crate::columnar::{Cell, Collector};
-use crate::db::server::{CANCEL_TIMEOUT, Login};
+use crate::db::server::{CANCEL_TIMEOUT, Login, PROGRAM, unanswered};
 use crate::db::wire::{Bytes, Patience, garbled};
 use crate::error::{ErrorKind, Result};
 use crate::model::{Field, Value};
@@ -34,7 +34,9 @@ type Columns = Vec<(Layout, Field)>;
 pub(crate) struct Connection {
     packets: Packets,
     login: Login,
-    id: u32,
+    /// A comment in front of each statement, by which other connections find this one. Its id would
+    /// not do: after a restart or behind a balancer, that may be somebody else's.
+    mark: Option<String>,
     /// Whether the server may be at work on a statement.
     is_busy: bool,
 }
@@ -42,15 +44,16 @@ pub(crate) struct Connection {
 impl Connection {
     pub fn open(login: &Login, stop: &Stop) -> Result<Self> {
         let mut connection = Self::bare(login, stop)?;
+        connection.mark = Some(format!("/* {PROGRAM} {} */ ", uuid::Uuid::new_v4().simple()));
         let modes = connection.fetch("SELECT @@sql_mode")?.concat().first().map(Value::to_string).unwrap_or_default();
         let modes: Vec<&str> =
             modes.split(',').filter(|mode| !UNWANTED_MODES.contains(mode)).chain(["ALLOW_INVALID_DATES"]).collect();
         connection.execute(&format!("{SESSION}, sql_mode = '{}'", modes.join(",").replace('\'', "")))?;
-        let (asker, stop, id) = (login.clone(), stop.clone(), connection.id);
+        let (asker, stop, running) = (login.clone(), stop.clone(), connection.running());
         let is_at_work = Box::new(move || {
             let at_work = format!(
-                "SELECT 1 FROM information_schema.processlist WHERE id = {id} AND command <> 'Sleep' \
-                 AND coalesce(state, '') NOT IN ('Writing to net', 'Sending to client', 'Reading from net', 'Receiving from client')"
+                "{running} AND coalesce(state, '') \
+                 NOT IN ('Writing to net', 'Sending to client', 'Reading from net', 'Receiving from client')"
             );
             let answer = Self::bare(&asker, &stop).and_then(|mut other| other.fetch(&at_work));
             answer.map_or_else(|error| error.kind() == ErrorKind::Crowded, |rows| !rows.is_empty())
@@ -60,8 +63,22 @@ impl Connection {
     }
 
     fn bare(login: &Login, stop: &Stop) -> Result<Self> {
-        let (packets, id) = log_in(login, stop)?;
-        Ok(Self { packets, login: login.clone(), id, is_busy: false })
+        let packets = log_in(login, stop).map_err(unanswered)?;
+        Ok(Self { packets, login: login.clone(), mark: None, is_busy: false })
+    }
+
+    fn marked(&self, statement: &str) -> String {
+        format!("{}{statement}", self.mark.as_deref().unwrap_or_default())
+    }
+
+    /// A SELECT, for another connection, of this one's id if it is running a statement.
+    fn running(&self) -> String {
+        format!("SELECT id FROM information_schema.processlist WHERE info LIKE '{}'", self.marked("%"))
+    }
+
+    fn kill(&self) -> Result<()> {
+        let mut other = Self::bare(&Login { connect_timeout: CANCEL_TIMEOUT, ..self.login.clone() }, &Stop::new())?;
+        other.fetch(&self.running())?.concat().iter().try_for_each(|id| other.execute(&format!("KILL {id}")))
     }
 
     /// Runs a statement that gives no rows.
@@ -74,8 +91,9 @@ impl Connection {
 
     /// The columns of a statement, which is not run.
     pub fn describe(&mut self, select: &str) -> Result<Vec<Field>> {
+        let select = self.marked(select);
         self.exchange(|packets| {
-            let (statement, columns) = prepare(packets, select)?;
+            let (statement, columns) = prepare(packets, &select)?;
             packets.command(CLOSE, &statement)?;
             Ok(columns.into_iter().map(|(_, field)| field).collect())
         })
@@ -96,8 +114,9 @@ impl Connection {
 
     /// Only a prepared statement sends floats with all their digits.
     fn stream(&mut self, select: &str, out: &mut impl Cells) -> Result<()> {
+        let select = self.marked(select);
         self.exchange(|packets| {
-            let (statement, _) = prepare(packets, select)?;
+            let (statement, _) = prepare(packets, &select)?;
             let no_cursor_once = [0, 1, 0, 0, 0];
             packets.command(EXECUTE, &[&statement[..], &no_cursor_once].concat())?;
             let count = length(&mut Bytes(packets.receive()?))?;
@@ -124,17 +143,7 @@ impl Connection {
 impl Drop for Connection {
     /// The server would not notice a closed socket until it had something to send.
     fn drop(&mut self) {
-        if self.is_busy {
-            let hurried = Login { connect_timeout: CANCEL_TIMEOUT, ..self.login.clone() };
-            let kill = format!("KILL QUERY {}", self.id);
-            let _ = log_in(&hurried, &Stop::new()).and_then(|(mut other, _)| {
-                other.command(QUERY, kill.as_bytes())?;
-                other.receive()?;
-                other.command(QUIT, &[])
-            });
-        } else {
-            let _ = self.packets.command(QUIT, &[]);
-        }
+        let _ = if self.is_busy && self.mark.is_some() { self.kill() } else { self.packets.command(QUIT, &[]) };
     }
 }
 

@@ -76,6 +76,10 @@ impl Dialect for Mysql {
         true
     }
 
+    fn keeps_inner_order(&self) -> bool {
+        false
+    }
+
     fn tuples(&self) -> Tuples {
         Tuples::SpeltOut
     }

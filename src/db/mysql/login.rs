@@ -54,8 +54,7 @@ impl Context for Secrets<'_> {
     }
 }
 
-/// Also gives the connection's id on the server.
-pub(super) fn log_in(login: &Login, stop: &Stop) -> Result<(Packets, u32)> {
+pub(super) fn log_in(login: &Login, stop: &Stop) -> Result<Packets> {
     let mut packets = Packets::new(Wire::connect(&login.endpoint, login.connect_timeout, stop)?, 0);
     let greeting = ParseBuf(packets.receive()?).parse::<HandshakePacket>(()).map_err(|_| garbled())?.into_owned();
     let mut capabilities = CAPABILITIES;
@@ -106,7 +105,7 @@ pub(super) fn log_in(login: &Login, stop: &Stop) -> Result<(Packets, u32)> {
         let answer = exchange.run(Secrets { login, scramble: &scramble, is_secure }, &challenge).map_err(refused)?;
         answer.data().map_or(Ok(()), |data| packets.send(data))?;
     }
-    Ok((packets, greeting.connection_id()))
+    Ok(packets)
 }
 
 fn begin(plugin: &AuthPlugin, login: &Login, is_secure: bool) -> Result<AuthProc> {

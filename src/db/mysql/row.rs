@@ -72,7 +72,11 @@ pub(super) fn describe(column: &Column) -> (Layout, Field) {
         _ if column.character_set() == BINARY_CHARSET => named(Layout::Bytes, T::Bytes, "binary"),
         _ => named(Layout::Text, T::Text, "text"),
     };
-    (layout, Field { declared, nullable: !has(ColumnFlags::NOT_NULL_FLAG), ..Field::new(column.name_str(), kind) })
+    let printed = kind == T::Text && declared.starts_with("decimal");
+    (
+        layout,
+        Field { declared, printed, nullable: !has(ColumnFlags::NOT_NULL_FLAG), ..Field::new(column.name_str(), kind) },
+    )
 }
 
 /// Where the cells of a row go. A trait and not a closure, so that it is inlined for each kind of cell.

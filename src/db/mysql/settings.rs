@@ -25,7 +25,7 @@ pub(crate) fn settings(mut url: Address, stall_timeout: Duration) -> Result<Logi
     if mode >= Mode::VerifyCa && roots.is_none() {
         return Err(Error::usage("this ssl-mode needs a CA").help("add ssl-ca=FILE, or ssl-ca=system"));
     }
-    let identity = url.take("ssl-cert").map(PathBuf::from).zip(url.take("ssl-key").map(PathBuf::from));
+    let identity = server::identity(url.take("ssl-cert").map(PathBuf::from), url.take("ssl-key").map(PathBuf::from));
     let tls = Tls { mode, roots: roots.filter(|_| mode >= Mode::VerifyCa), identity };
     let host = url.host.take().or_else(|| variable("MYSQL_HOST"));
     let socket =
@@ -34,7 +34,7 @@ pub(crate) fn settings(mut url: Address, stall_timeout: Duration) -> Result<Logi
         Some(socket) => Endpoint::Unix(socket.into()),
         None => Endpoint::Tcp(
             host.unwrap_or_else(|| "localhost".to_owned()),
-            server::port(variable("MYSQL_TCP_PORT"), url.port, 3306)?,
+            url.port.map_or_else(|| server::port(variable("MYSQL_TCP_PORT"), 3306), Ok)?,
         ),
     };
     let connect_timeout = server::connect_timeout(url.take("connect_timeout"))?;

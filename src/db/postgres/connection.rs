@@ -4,8 +4,8 @@ use bytes::BytesMut;
 use postgres_protocol::message::frontend;
 
 use super::login::{Backend, log_in, receive, send};
-use crate::db::server::{CANCEL_TIMEOUT, Login};
-use crate::db::wire::{Bytes, Patience, Wire};
+use crate::db::server::{CANCEL_TIMEOUT, Login, unanswered};
+use crate::db::wire::{Bytes, Patience, Wire, garbled};
 use crate::error::{ErrorKind, Result};
 use crate::model::Value;
 use crate::stop::Stop;
@@ -39,11 +39,13 @@ pub(crate) struct Described {
 impl Connection {
     pub fn open(login: &Login, stop: &Stop) -> Result<Self> {
         let mut connection = Self::bare(login, stop)?;
-        connection.execute(SESSION)?;
-        let (asker, stop, process) = (login.clone(), stop.clone(), connection.backend.0);
+        // The id from the login is a made-up one behind a pooler.
+        let process =
+            connection.fetch(&format!("{SESSION}; SELECT pg_backend_pid()"))?.concat().pop().ok_or_else(garbled)?;
+        let (asker, stop) = (login.clone(), stop.clone());
         let is_at_work = Box::new(move || {
             let at_work = format!(
-                "SELECT FROM pg_stat_activity WHERE pid = {process} AND state = 'active' AND wait_event_type IS DISTINCT FROM 'Client'"
+                "SELECT FROM pg_stat_activity WHERE pid = {process} AND wait_event_type IS DISTINCT FROM 'Client'"
             );
             let answer = Self::bare(&asker, &stop).and_then(|mut other| other.fetch(&at_work));
             answer.map_or_else(|error| error.kind() == ErrorKind::Crowded, |rows| !rows.is_empty())
@@ -53,7 +55,7 @@ impl Connection {
     }
 
     fn bare(login: &Login, stop: &Stop) -> Result<Self> {
-        let (wire, backend) = log_in(login, stop)?;
+        let (wire, backend) = log_in(login, stop).map_err(unanswered)?;
         Ok(Self { wire, login: login.clone(), backend, is_busy: false })
     }
 

@@ -45,6 +45,13 @@ fn is_text(field: &Field) -> bool {
     TEXTS.contains(&type_name(field)) && !field.declared.ends_with(']')
 }
 
+fn may_be_composite(field: &Field) -> bool {
+    field.kind == ColumnType::Text
+        && !is_text(field)
+        && !field.declared.contains('(')
+        && !UNORDERED.contains(&type_name(field))
+}
+
 impl Dialect for Postgres {
     fn literal(&self, field: &Field, value: &Value) -> String {
         let text = match value {
@@ -58,12 +65,7 @@ impl Dialect for Postgres {
         };
         // A bare literal takes the column's type, but for a composite one. A cast to a type with a
         // length could cut the value, and composites have none.
-        let may_be_composite = field.kind == ColumnType::Text && !is_text(field) && !field.declared.contains('(');
-        if may_be_composite && !UNORDERED.contains(&type_name(field)) {
-            format!("{text}::{}", field.declared)
-        } else {
-            text
-        }
+        if may_be_composite(field) { format!("{text}::{}", field.declared) } else { text }
     }
 
     fn output(&self, field: &Field) -> Option<String> {
@@ -81,6 +83,15 @@ impl Dialect for Postgres {
     fn compared(&self, field: &Field) -> String {
         let name = self.name(field);
         if UNORDERED.contains(&type_name(field)) { format!("{name}::text") } else { name }
+    }
+
+    // On a composite, IS NULL and IS NOT NULL look at its parts, and may both be false.
+    fn is_null(&self, field: &Field) -> String {
+        format!("{} IS {}NULL", self.compared(field), if may_be_composite(field) { "NOT DISTINCT FROM " } else { "" })
+    }
+
+    fn is_not_null(&self, field: &Field) -> String {
+        format!("{} IS {} NULL", self.compared(field), if may_be_composite(field) { "DISTINCT FROM" } else { "NOT" })
     }
 
     fn matches(&self, field: &Field, pattern: &[PatternPart]) -> String {

@@ -32,7 +32,8 @@ pub(crate) fn settings(mut url: Address, stall_timeout: Duration) -> Result<Logi
         url.take("user").or(url.user.take()).or_else(|| variable("PGUSER")).unwrap_or_else(server::own_user_name);
     let database =
         url.take("dbname").or(url.path.take()).or_else(|| variable("PGDATABASE")).unwrap_or_else(|| user.clone());
-    let port = server::port(url.take("port").or_else(|| variable("PGPORT")), url.port, 5432)?;
+    let port =
+        server::port(url.take("port").or(url.port.map(|port| port.to_string())).or_else(|| variable("PGPORT")), 5432)?;
     let socket = |folder: &str| Path::new(folder).join(format!(".s.PGSQL.{port}"));
     let host = url.take("host").or(url.host.take()).or_else(|| variable("PGHOST"));
     let host = host.unwrap_or_else(|| {
@@ -53,11 +54,10 @@ fn tls(setting: &mut dyn FnMut(&str, &str) -> Option<String>) -> Result<Tls> {
     let mut file = |parameter, name, default| setting(parameter, name).map(PathBuf::from).or_else(|| in_home(default));
     // As in libpq, a root certificate that is there is used in every mode.
     let roots = file("sslrootcert", "PGSSLROOTCERT", ".postgresql/root.crt");
-    let identity = file("sslcert", "PGSSLCERT", ".postgresql/postgresql.crt").zip(file(
-        "sslkey",
-        "PGSSLKEY",
-        ".postgresql/postgresql.key",
-    ));
+    let identity = server::identity(
+        file("sslcert", "PGSSLCERT", ".postgresql/postgresql.crt"),
+        file("sslkey", "PGSSLKEY", ".postgresql/postgresql.key"),
+    );
     let is_system = roots.as_deref() == Some(Path::new("system"));
     let mode = setting("sslmode", "PGSSLMODE").map(|name| Mode::named("sslmode", &name, &MODES)).transpose()?;
     match mode.unwrap_or(if is_system { Mode::VerifyName } else { Mode::Preferred }) {

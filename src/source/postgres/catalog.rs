@@ -18,7 +18,8 @@ pub(super) fn describe(connection: &mut Connection, select: &str) -> Result<Rela
         return Err(Error::usage("there are no columns to read").help("select some"));
     }
     let types = connection.fetch(&format!(
-        "SELECT format_type(t.oid, modifier), (typcategory = 'A' AND typdelim = ',' AND typinput = 'array_in'::regproc)::int \
+        "SELECT format_type(t.oid, modifier), (typcategory = 'A' AND typdelim = ',' AND typinput = 'array_in'::regproc)::int, \
+         (typcategory = 'S')::int \
          FROM (VALUES {pairs}) v(place, type, modifier) JOIN pg_type t ON t.oid = type ORDER BY place"
     ))?;
     let field = |(column, facts): (Described, Vec<Value>)| {
@@ -27,7 +28,8 @@ pub(super) fn describe(connection: &mut Connection, select: &str) -> Result<Rela
             Some(element) => ColumnType::list_of(column_type(element)),
             None => column_type(&declared),
         };
-        Field { declared, ..Field::new(column.name, kind) }
+        let printed = kind == ColumnType::Text && facts[2] == Value::Int(0);
+        Field { declared, printed, ..Field::new(column.name, kind) }
     };
     Ok(Relation { fields: columns.into_iter().zip(types).map(field).collect(), ..Relation::default() })
 }
@@ -78,8 +80,10 @@ pub(super) fn table(connection: &mut Connection, wanted: &str) -> Result<(Relati
         .concat();
     relation.stored = kinds.iter().all(|kind| ["r", "p", "m"].contains(&kind.to_string().as_str()));
     if relation.stored {
-        relation.address =
-            Some(Field { declared: "tid".to_owned(), nullable: false, ..Field::new("ctid", ColumnType::Text) });
+        // A grant on some columns does not cover it.
+        let may_read = format!("SELECT WHERE has_column_privilege({}, 'ctid', 'SELECT')", Postgres::text(&from));
+        let address = Field { declared: "tid".to_owned(), nullable: false, ..Field::new("ctid", ColumnType::Text) };
+        relation.address = (!connection.fetch(&may_read)?.is_empty()).then_some(address);
         // Partitions keep their parent's constraints. Children by plain inheritance need not.
         if kind == "p" || kinds.len() == 1 {
             add_constraints(connection, &from, &mut relation)?;
@@ -100,6 +104,7 @@ fn add_constraints(connection: &mut Connection, from: &str, relation: &mut Relat
         "SELECT indexrelid::bigint, attname::text FROM pg_index \
          CROSS JOIN unnest(indkey::int2[]) WITH ORDINALITY k(number, place) \
          LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = number \
+         AND has_column_privilege(attrelid, attnum, 'SELECT') \
          WHERE indrelid = {table} AND indisunique AND indisvalid AND indpred IS NULL AND place <= indnkeyatts \
          ORDER BY NOT indisprimary, indnkeyatts, indexrelid, place"
     ))?;

@@ -3,7 +3,7 @@
 use super::catalog;
 use crate::error::Result;
 use crate::model::{Selection, Value};
-use crate::source::sql::{Session, Sql};
+use crate::source::sql::{Session, Sql, probe};
 use crate::source::{Arrangement, Listing, Outline};
 
 /// What the planner makes of a statement.
@@ -29,7 +29,10 @@ pub(super) fn explain(session: &mut dyn Session, select: &str) -> Result<Explain
 /// By the key where that follows the rows' places, and otherwise by page. A range of pages takes
 /// those pages of every partition or child.
 pub(super) fn outline(session: &mut dyn Session, sql: &Sql) -> Result<Option<Outline>> {
-    let Some(address) = &sql.relation.address else { return Ok(None) };
+    let Some(address) = &sql.relation.address else {
+        let key = &sql.relation.key;
+        return (sql.relation.stored && !key.is_empty()).then(|| probe::outline(session, sql, key)).transpose();
+    };
     let sizes = format!(
         "{} SELECT pg_relation_size(oid) / current_setting('block_size')::int FROM family",
         catalog::family(&sql.from)

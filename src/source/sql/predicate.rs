@@ -154,7 +154,7 @@ impl Predicates<'_> {
             (Value::Null, true, true) => self.equal(field, value),
             (Value::Null, true, false) => Test::Never,
             (Value::Null, false, true) => Test::Always,
-            (Value::Null, false, false) => Test::Sql(format!("{} IS NOT NULL", self.dialect.compared(field))),
+            (Value::Null, false, false) => Test::Sql(self.dialect.is_not_null(field)),
             _ => {
                 let nulls = if towards_null && may_be_null { self.equal(field, &Value::Null) } else { Test::Never };
                 Test::any(vec![self.compare(field, side.comparison(inclusive), value), nulls])

@@ -52,7 +52,15 @@ impl Sql {
         if !read.order.is_empty() {
             select += &format!(" ORDER BY {}", self.compared(read.order)?.join(", "));
         }
-        Ok(limited(select, read.limit, 0))
+        Ok(self.unwrapped(limited(select, read.limit, 0)))
+    }
+
+    /// The user's own query in place of a statement that adds nothing to it, where that would lose its order.
+    fn unwrapped(&self, select: String) -> String {
+        let query = self.from.strip_prefix('(').and_then(|from| from.strip_suffix(") q"));
+        let Some(query) = query.filter(|_| !self.dialect.keeps_inner_order()) else { return select };
+        let names: Vec<String> = self.relation.fields.iter().map(|field| self.dialect.quote(&field.name)).collect();
+        if select == format!("SELECT {} FROM {}", names.join(", "), self.from) { query.to_owned() } else { select }
     }
 
     pub fn list(&self, listing: &Listing) -> Result<String> {
