@@ -4,13 +4,6 @@ use std::fs;
 
 use crate::harness::*;
 
-/// A case's line that asks for another kind of split is passed over.
-const BUILT: [&str; 6] = ["default", "rows", "size", "time", "fiscal", "csv"];
-
-fn is_built(split: &str) -> bool {
-    BUILT.contains(&split.split_once(':').map_or(split, |(kind, _)| kind))
-}
-
 fn headers<'a>(case: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
     case.lines().filter_map(move |line| line.strip_prefix("-- ")?.strip_prefix(name)?.strip_prefix(": "))
 }
@@ -24,19 +17,19 @@ fn assert_values(case: &str, folder: &Folder) {
     }
 }
 
-fn check_cases(engine: &str, sandbox: impl Fn(&str) -> Sandbox) {
+fn hard_tables_come_out_whole_under_every_split_in_every_format(engine: Engine) {
     let (mut sandboxes, mut folders) = (Vec::new(), Vec::new());
     for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap().map(Result::unwrap) {
         let name = file.file_name().into_string().unwrap();
-        if !name.starts_with(engine) {
+        if !name.starts_with(&format!("{engine:?}").to_lowercase()) {
             continue;
         }
         let case = fs::read_to_string(file.path()).unwrap();
-        let sandbox = sandbox(&case);
+        let sandbox = Sandbox::on(engine, &case);
         let numbers = sandbox.source.numbers("SELECT n FROM t");
         assert_eq!(headers(&case, "rows").collect::<Vec<_>>(), [numbers.len().to_string()], "{name}");
 
-        for (index, split) in headers(&case, "split").enumerate().filter(|(_, split)| is_built(split)) {
+        for (index, split) in headers(&case, "split").enumerate() {
             let split = if split == "default" { String::new() } else { format!("--split {split}") };
             for format in FORMATS {
                 let to = format!("{name}-{index}-{format}");
@@ -55,7 +48,4 @@ fn check_cases(engine: &str, sandbox: impl Fn(&str) -> Sandbox) {
     assert_peers_read(&folders);
 }
 
-#[test]
-fn hard_sqlite_tables_come_out_whole_under_every_split_in_every_format() {
-    check_cases("sqlite", Sandbox::new);
-}
+test_on!([Sqlite, Postgres, Mysql]: hard_tables_come_out_whole_under_every_split_in_every_format);

@@ -10,6 +10,7 @@ mod cases;
 #[cfg(feature = "test-hooks")]
 mod changed_source;
 mod commands;
+mod contract;
 #[cfg(feature = "test-hooks")]
 mod crashes;
 mod docs;
@@ -27,6 +28,7 @@ mod random_kills;
 mod random_splits;
 mod reruns;
 mod selections;
+mod servers;
 mod signals;
 mod sizes;
 mod snapshot;

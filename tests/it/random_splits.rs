@@ -6,8 +6,7 @@ use fastrand::Rng;
 use crate::harness::*;
 
 /// What differs between engines.
-struct Engine {
-    sandbox: fn(&str) -> Sandbox,
+struct Types {
     kinds: &'static [Kind],
     date_kinds: &'static [DateKind],
 }
@@ -31,8 +30,7 @@ const TEXTS: &[&str] = &["'a'", "NULL", "'A'", "'a '", "'b'", "'B'", "''", "'7'"
 const MIXED: &[&str] = &["'a'", "NULL", "7", "'7'", "10", "7.0", "-1.5", "1e999", "'b'", "''", "x''", "x'ff'"];
 const WORDS: &[&str] = &["a", "A", "b", "7", "007", "é"];
 
-const SQLITE: Engine = Engine {
-    sandbox: Sandbox::new,
+const SQLITE: Types = Types {
     kinds: &[
         Kind {
             declared: "INT",
@@ -72,6 +70,83 @@ const SQLITE: Engine = Engine {
     ],
 };
 
+const STRINGS: &[&str] = &["'a'", "NULL", "'A'", "'a '", "'b'", "'B'", "''", "'7'", "'007'", "'é'", "'it''s'", "'e'"];
+const BIGINT: Kind = Kind {
+    declared: "BIGINT",
+    values: &["0", "NULL", "-1", "7", "9223372036854775807", "-9223372036854775808"],
+    typed: &["0", "-1", "7", "007", "9223372036854775807", "-9223372036854775808"],
+};
+const DECIMAL: Kind =
+    Kind { declared: "DECIMAL(8,2)", values: &["1.5", "NULL", "2", "-0.05", "10"], typed: &["1.50", "2", "2.0", "10"] };
+const SAP_TEXT: DateKind =
+    DateKind { declared: "CHAR(8)", pattern: "'%Y%m%d'", oddities: &["NULL", "'00000000'", "'99991231'", "''"] };
+const SAP_NUMBER: DateKind =
+    DateKind { declared: "INT", pattern: "%Y%m%d", oddities: &["NULL", "0", "-1", "20241301"] };
+
+const POSTGRES: Types = Types {
+    kinds: &[
+        BIGINT,
+        DECIMAL,
+        Kind {
+            declared: "float8",
+            values: &["NULL", "0.1", "'-0'", "0", "1e308", "'NaN'", "'Infinity'", "0.30000000000000004"],
+            typed: &["0.1", "0", "1e308", "0.3"],
+        },
+        Kind { declared: "real", values: &["0.1", "NULL", "0.3", "16777215"], typed: &["0.1", "0.3", "16777215"] },
+        Kind {
+            declared: "numeric",
+            values: &["1.5", "NULL", "1.50", "'NaN'", "9", "10"],
+            typed: &["1.5", "9", "10.0"],
+        },
+        Kind { declared: "text", values: STRINGS, typed: WORDS },
+        Kind { declared: "char(4)", values: STRINGS, typed: WORDS },
+        Kind { declared: "varchar(4) COLLATE \"en-x-icu\"", values: STRINGS, typed: WORDS },
+        Kind { declared: "boolean", values: &["true", "NULL", "false"], typed: &["true", "false"] },
+    ],
+    date_kinds: &[
+        DateKind {
+            declared: "date",
+            pattern: "'%F'",
+            oddities: &["NULL", "'0044-03-15 BC'", "'9999-12-31'", "'infinity'"],
+        },
+        DateKind {
+            declared: "timestamp",
+            pattern: "'%F'",
+            oddities: &["NULL", "'2024-03-31 23:59:59.999999'", "'-infinity'"],
+        },
+        DateKind { declared: "timestamptz", pattern: "'%F'", oddities: &["NULL", "'2024-04-01 01:59:59+02'"] },
+        SAP_TEXT,
+        SAP_NUMBER,
+    ],
+};
+
+const MYSQL: Types = Types {
+    kinds: &[
+        BIGINT,
+        DECIMAL,
+        Kind {
+            declared: "DOUBLE",
+            values: &["NULL", "0.1", "0", "1e308", "5e-324", "0.30000000000000004"],
+            typed: &["0.1", "0", "1e308", "0.3"],
+        },
+        Kind { declared: "VARCHAR(4)", values: STRINGS, typed: WORDS },
+        Kind { declared: "VARCHAR(4) COLLATE utf8mb4_nopad_bin", values: STRINGS, typed: WORDS },
+        Kind { declared: "CHAR(4) CHARACTER SET latin1", values: STRINGS, typed: WORDS },
+        Kind { declared: "ENUM('z', 'b', 'a')", values: &["'b'", "NULL", "'a'", "'z'"], typed: &["a", "B", "z", "c"] },
+    ],
+    date_kinds: &[
+        DateKind {
+            declared: "DATE",
+            pattern: "'%F'",
+            oddities: &["NULL", "'0000-00-00'", "'9999-12-31'", "'2024-02-00'"],
+        },
+        DateKind { declared: "DATETIME(6)", pattern: "'%F'", oddities: &["NULL", "'2024-03-31 23:59:59.999999'"] },
+        DateKind { declared: "TIMESTAMP NULL", pattern: "'%F'", oddities: &["NULL", "0", "'2024-03-31 23:59:59'"] },
+        SAP_TEXT,
+        SAP_NUMBER,
+    ],
+};
+
 /// A split with a window, the window's first day, and the day after its last.
 const WINDOWS: [[&str; 3]; 4] = [
     ["time:field=d,unit=month,from=2023-10-15,to=2024-03-01", "2023-10-01", "2024-04-01"],
@@ -108,10 +183,11 @@ impl DateKind {
 }
 
 impl Trial {
-    fn new(engine: &Engine, seed: u64) -> Self {
+    fn new(engine: Engine, seed: u64) -> Self {
+        let types = if engine == Engine::Sqlite { &SQLITE } else { engine.either(&POSTGRES, &MYSQL) };
         let mut random = Rng::with_seed(seed);
-        let fields = ["a", "b"].map(|name| (name, pick(&mut random, engine.kinds)));
-        let dates = pick(&mut random, engine.date_kinds);
+        let fields = ["a", "b"].map(|name| (name, pick(&mut random, types.kinds)));
+        let dates = pick(&mut random, types.date_kinds);
         let (rows, skew) = (*pick(&mut random, &[50, 2000]), *pick(&mut random, &[0.0, 0.7]));
         let row = |place: usize| {
             let n = [i64::MIN, i64::MAX].get(place).copied().unwrap_or((place as i64 - 20).pow(3));
@@ -133,10 +209,13 @@ impl Trial {
             ],
         );
         let ([a, b], d) = (fields.map(|(_, kind)| kind.declared), dates.declared);
-        let sandbox = (engine.sandbox)(&format!(
-            "CREATE TABLE {table}(n BIGINT NOT NULL {key}, a {a}, b {b}, d {d}, padding TEXT);
+        let sandbox = Sandbox::on(
+            engine,
+            &format!(
+                "CREATE TABLE {table}(n BIGINT NOT NULL {key}, a {a}, b {b}, d {d}, padding TEXT);
              INSERT INTO {table} VALUES {values}; {addition}"
-        ));
+            ),
+        );
         let tuning = *pick(&mut random, &["--jobs 1 --memory 1MB", "--jobs 3", "--jobs 2 --order-by b"]);
         let options = vec![format!("--today 2024-02-29 {tuning}")];
         Self { random, sandbox, fields, dates, rows, options, conditions: vec!["1 = 1".to_owned()] }
@@ -205,8 +284,9 @@ impl Trial {
         sandbox.run(&options).succeeds();
         let plain = format!("SELECT n FROM t WHERE ({})", self.conditions.join(") AND ("));
         sandbox.out.assert_holds(sandbox.source.numbers(&plain));
-        for (portion, mut written) in plan["plan"].as_array().unwrap().iter().zip(sandbox.out.numbers_per_portion()) {
-            let mut alone = sandbox.source.numbers(portion["sql"].as_str().unwrap());
+        let portions = plan["plan"].as_array().unwrap();
+        let each = sandbox.source.numbers_of_each(portions.iter().map(|portion| portion["sql"].as_str().unwrap()));
+        for ((portion, mut alone), mut written) in portions.iter().zip(each).zip(sandbox.out.numbers_per_portion()) {
             alone.sort();
             written.sort();
             assert_eq!(written, alone, "{portion}");
@@ -216,8 +296,9 @@ impl Trial {
 }
 
 /// `SEEDS=1000` in the environment makes the search longer.
-fn check_random_jobs(engine: &Engine) {
-    let seeds = std::env::var("SEEDS").map_or(60, |seeds| seeds.parse().unwrap());
+fn random_jobs_give_each_row_of_a_plain_query_once(engine: Engine) {
+    let seeds =
+        std::env::var("SEEDS").map_or(if engine == Engine::Sqlite { 60 } else { 20 }, |seeds| seeds.parse().unwrap());
     let bundled = (0..seeds).filter(|&seed| {
         println!("seed {seed}");
         let mut trial = Trial::new(engine, seed);
@@ -233,7 +314,4 @@ fn check_random_jobs(engine: &Engine) {
     assert!((seeds / 10..seeds * 9 / 10).contains(&bundled), "{bundled} of {seeds} jobs had bundles");
 }
 
-#[test]
-fn random_sqlite_jobs_give_each_row_of_a_plain_query_once() {
-    check_random_jobs(&SQLITE);
-}
+test_on!([Sqlite, Postgres, Mysql]: random_jobs_give_each_row_of_a_plain_query_once);

@@ -7,6 +7,8 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, time
+from decimal import Decimal
 from pathlib import Path
 
 import duckdb
@@ -17,6 +19,7 @@ import pyarrow.parquet
 
 Rows = Iterable[Iterable[object]]
 
+LONGEST_LINE = 4_000_000
 TSV_ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "b": "\b", "f": "\f", "v": "\v"}
 
 
@@ -33,6 +36,7 @@ def parquet(folder: Path, _: list[str]) -> dict[str, Rows]:
 
 
 def csv(folder: Path, columns: list[str]) -> dict[str, Rows]:
+    read = pyarrow.csv.ReadOptions(block_size=LONGEST_LINE)
     parse = pyarrow.csv.ParseOptions(newlines_in_values=True)
     convert = pyarrow.csv.ConvertOptions(
         column_types=dict.fromkeys(columns, pyarrow.string()),
@@ -41,12 +45,11 @@ def csv(folder: Path, columns: list[str]) -> dict[str, Rows]:
         quoted_strings_can_be_null=False,
     )
     tables = [
-        pyarrow.csv.read_csv(part, parse_options=parse, convert_options=convert)
-        for part in sorted(folder.glob("part-*"))
+        pyarrow.csv.read_csv(part, read, parse, convert) for part in sorted(folder.glob("part-*"))
     ]
     # Left to guess, DuckDB takes a first file with no quotes to mean that no file has any.
-    reader = """read_csv(?, header = true, all_varchar = true, delim = ',', quote = '"',
-                         escape = '"', allow_quoted_nulls = false)"""
+    reader = f"""read_csv(?, header = true, all_varchar = true, delim = ',', quote = '"',
+                 escape = '"', allow_quoted_nulls = false, max_line_size = {LONGEST_LINE})"""
     return {
         "duckdb": query(reader, folder),
         "pyarrow": [row.values() for table in tables for row in table.to_pylist()],
@@ -59,7 +62,8 @@ def tsv(folder: Path, _: list[str]) -> dict[str, Rows]:
             return None
         return re.sub(r"\\(.)", lambda escape: TSV_ESCAPES.get(escape[1], escape[1]), str(cell))
 
-    reader = "read_csv(?, header = true, all_varchar = true, delim = ?, quote = '', nullstr = ?)"
+    reader = f"""read_csv(?, header = true, all_varchar = true, delim = ?, quote = '', nullstr = ?,
+                 max_line_size = {LONGEST_LINE})"""
     return {"duckdb": [map(unescaped, row) for row in query(reader, folder, "\t", r"\N")]}
 
 
@@ -84,6 +88,16 @@ def text(value: object) -> str | None:
             return str(value).lower()
         case bytes():
             return rf"\x{value.hex()}"
+        case float():
+            return re.sub(r"e\+?(-?)0?", r"e\1", str(value)).replace("nan", "NaN")
+        case Decimal():
+            return f"{value:f}"
+        case datetime() if value.tzinfo:
+            return text(value.astimezone(UTC).replace(tzinfo=None))
+        case datetime() | time():
+            return re.sub(r"(\.\d{3})000$", r"\1", str(value))
+        case list():
+            return json.dumps(list(map(text, value)), separators=(",", ":"), ensure_ascii=False)
         case _:
             return str(value)
 

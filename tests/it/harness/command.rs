@@ -24,6 +24,13 @@ impl Command {
             };
         }
         command.current_dir(folder).stdin(Stdio::null()).env_remove("APPORTION_HOOK");
+        // Nothing of the developer's own servers may reach it.
+        command.env("HOME", folder);
+        for (name, _) in std::env::vars_os() {
+            if ["PG", "MYSQL_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+                command.env_remove(name);
+            }
+        }
         // The tests themselves may have been started under nohup or in the background.
         Self(command).on_signal(libc::SIGHUP, libc::SIG_DFL).on_signal(libc::SIGINT, libc::SIG_DFL)
     }

@@ -1,23 +1,33 @@
 //! A scratch folder with a source in it, the binary run there, and its output read back.
 
 mod command;
+mod database;
+mod engine;
 mod folder;
 mod peers;
 mod portions;
+mod proxy;
 mod reader;
+mod server;
 mod source;
 mod wreck;
 
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use command::{Command, Outcome, Running};
+pub use database::Database;
+pub use engine::Engine;
+pub(crate) use engine::test_on;
 pub use folder::Folder;
 pub use peers::assert_peers_read;
 pub use portions::column_of;
+pub use proxy::Proxy;
 pub use reader::{Row, row};
 pub use rustix::process::Signal;
+pub use server::Server;
 pub use source::{Source, numbered, series};
 use tempfile::TempDir;
 
@@ -38,7 +48,19 @@ impl Sandbox {
     /// With a SQLite source, `source.db`, that `sql` fills.
     pub fn new(sql: &str) -> Self {
         let root = TempDir::new().unwrap();
-        let source = Source::sqlite(root.path().join("source.db"));
+        Self::filled(Source::Sqlite(root.path().join("source.db")), root, sql)
+    }
+
+    /// With a new database of any engine.
+    pub fn on(engine: Engine, sql: &str) -> Self {
+        if engine == Engine::Sqlite { Self::new(sql) } else { Self::served_by(Server::shared(engine), sql) }
+    }
+
+    pub fn served_by(server: Arc<Server>, sql: &str) -> Self {
+        Self::filled(Source::Served(Database::new(server)), TempDir::new().unwrap(), sql)
+    }
+
+    fn filled(source: Source, root: TempDir, sql: &str) -> Self {
         source.execute(sql);
         Self { source, out: Folder::new(root.path().join("out")), root }
     }
@@ -53,7 +75,12 @@ impl Sandbox {
     }
 
     pub fn run_into(&self, folder: &str, options: &str) -> Command {
-        self.command(&format!("run '{}' --table t --to {folder} {options}", self.source.url()))
+        self.run_from(&self.source.url(), folder, options)
+    }
+
+    /// Reaching the source by another URL.
+    pub fn run_from(&self, url: &str, folder: &str, options: &str) -> Command {
+        self.command(&format!("run '{url}' --table t --to {folder} {options}"))
     }
 
     pub fn plan(&self, options: &str) -> Command {

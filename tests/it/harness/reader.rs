@@ -70,6 +70,13 @@ fn parquet(path: &Path) -> Table {
 fn cell(array: &dyn Array, row: usize) -> Option<String> {
     array.is_valid(row).then(|| match array.data_type() {
         DataType::Boolean => array.as_boolean().value(row).to_string(),
+        DataType::Int16 => array.as_primitive::<Int16Type>().value(row).to_string(),
+        DataType::UInt64 => array.as_primitive::<UInt64Type>().value(row).to_string(),
+        DataType::Float32 => format!("{:?}", f64::from(array.as_primitive::<Float32Type>().value(row))),
+        DataType::List(_) => {
+            let items = array.as_list::<i32>().value(row);
+            Value::from_iter((0..items.len()).map(|item| cell(&items, item))).to_string()
+        }
         DataType::Int32 => array.as_primitive::<Int32Type>().value(row).to_string(),
         DataType::Int64 => array.as_primitive::<Int64Type>().value(row).to_string(),
         DataType::Float64 => format!("{:?}", array.as_primitive::<Float64Type>().value(row)),
@@ -117,7 +124,7 @@ fn csv(text: &str) -> Vec<Row> {
     rows
 }
 
-fn tsv_line(line: &str) -> Row {
+pub(super) fn tsv_line(line: &str) -> Row {
     let unescaped = |field: &str| {
         let pieces =
             field.split(r"\\").map(|piece| piece.replace(r"\t", "\t").replace(r"\n", "\n").replace(r"\r", "\r"));

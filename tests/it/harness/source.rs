@@ -4,42 +4,67 @@ use std::path::PathBuf;
 
 use rusqlite::Connection;
 
-pub struct Source {
-    path: PathBuf,
+use super::{Database, Row};
+
+pub enum Source {
+    Sqlite(PathBuf),
+    Served(Database),
 }
 
 impl Source {
-    pub(super) fn sqlite(path: PathBuf) -> Self {
-        Self { path }
-    }
-
     /// What a user would give as SOURCE.
     pub fn url(&self) -> String {
-        self.path.display().to_string()
+        match self {
+            Self::Sqlite(path) => path.display().to_string(),
+            Self::Served(database) => database.url(),
+        }
     }
 
+    #[track_caller]
     pub fn connect(&self) -> Connection {
-        let connection = Connection::open(&self.path).unwrap();
+        let Self::Sqlite(path) = self else { panic!("the source is not SQLite") };
+        let connection = Connection::open(path).unwrap();
         connection.execute_batch("PRAGMA synchronous = OFF").unwrap();
         connection
     }
 
     #[track_caller]
+    pub fn database(&self) -> &Database {
+        let Self::Served(database) = self else { panic!("the source is not on a server") };
+        database
+    }
+
+    #[track_caller]
     pub fn execute(&self, sql: &str) {
-        self.connect().execute_batch(sql).unwrap();
+        match self {
+            Self::Sqlite(_) => self.connect().execute_batch(sql).unwrap(),
+            Self::Served(database) => drop(database.query(sql)),
+        }
     }
 
     #[track_caller]
     pub fn numbers(&self, select: &str) -> Vec<i64> {
+        if let Self::Served(database) = self {
+            return database.query(select).iter().map(|row| row[0].as_ref().unwrap().parse().unwrap()).collect();
+        }
         let connection = self.connect();
         let mut statement = connection.prepare(select).unwrap();
         statement.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+    }
+
+    /// For many queries, without starting a server's client for each.
+    #[track_caller]
+    pub fn numbers_of_each<'a>(&self, selects: impl Iterator<Item = &'a str>) -> Vec<Vec<i64>> {
+        let Self::Served(database) = self else { return selects.map(|select| self.numbers(select)).collect() };
+        let script: String = selects.map(|select| format!("{select}\n; SELECT NULL;")).collect();
+        let numbers = |rows: &[Row]| rows.iter().filter_map(|row| Some(row[0].as_ref()?.parse().unwrap())).collect();
+        database.query(&script).split_inclusive(|row| row[0].is_none()).map(numbers).collect()
     }
 }
 
 /// A subquery whose column `i` counts from 1 to `last`.
 pub fn series(last: i64) -> String {
-    format!("(WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < {last}) SELECT i FROM s)")
+    format!("(WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < {last}) SELECT i FROM s) s")
 }
 
 /// A plain table `t(n, v)` whose key `n` counts from 1.
