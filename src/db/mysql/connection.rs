@@ -22,7 +22,7 @@ const CLOSE: u8 = 0x19;
 /// Makes values read the same whatever the server's defaults are, and lifts its limits on results.
 const SESSION: &str = "SET NAMES utf8mb4, time_zone = '+00:00', sql_auto_is_null = 0, sql_big_selects = 1, \
     sql_select_limit = 18446744073709551615, net_write_timeout = 86400, wait_timeout = 86400, \
-    max_sort_length = 32768, sort_buffer_size = greatest(@@sort_buffer_size, 8388608)";
+    max_sort_length = 32768, sort_buffer_size = cast(greatest(@@sort_buffer_size, 8388608) AS unsigned)";
 /// Modes that would change values, or make a stored one unfit as a literal. The others stay, since
 /// the user's own SQL may rely on them.
 const UNWANTED_MODES: [&str; 5] =
