@@ -31,7 +31,7 @@ mod state;
 mod stop;
 
 pub use error::{Error, ErrorKind, Result};
-pub use extraction::{Extraction, Planned, status};
+pub use extraction::{Changes, Extraction, Planned, status};
 pub use job::Job;
 #[doc(hidden)]
 pub use model::words;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use apportion::job::{Compression, Count, Day, Format, OnMisfit, Size, Span, Tuning, comma_list};
+use apportion::job::{Compression, Count, Day, Format, IfExists, OnMisfit, Size, Span, Tuning, comma_list};
 use apportion::{Error, Job, Result};
 use clap::Args;
 
@@ -80,9 +80,15 @@ struct InputFlags {
 
 #[derive(Args)]
 struct TargetFlags {
-    /// A new or empty folder
-    #[arg(long, value_name = "FOLDER")]
+    /// A new or empty folder; with --to-table, a SQLite file or a postgres:// or mysql:// URL
+    #[arg(long, value_name = "PLACE")]
     to: Option<String>,
+    /// Load this table, in place of writing files
+    #[arg(long, value_name = "NAME")]
+    to_table: Option<String>,
+    /// What to do if the table is there already [default: fail]
+    #[arg(long, value_name = "fail|append|replace", ignore_case = true, hide_possible_values = true)]
+    if_exists: Option<IfExists>,
     /// The files' format [default: parquet]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
@@ -212,6 +218,8 @@ impl TargetFlags {
         target.to = self.to.as_ref().unwrap_or(&target.to).clone();
         target.format = self.format.unwrap_or(target.format);
         target.on_misfit = self.on_misfit.unwrap_or(target.on_misfit);
+        target.if_exists = self.if_exists.unwrap_or(target.if_exists);
+        set(&mut target.table, &self.to_table);
         set(&mut target.compression, &self.compression);
         set(&mut target.package_rows, &self.package_rows);
         set(&mut target.package_size, &self.package_size);

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use apportion::Result;
+use apportion::{Changes, Result};
 
 use super::console::Console;
 use super::flags::TuningFlags;
@@ -17,13 +17,18 @@ pub struct Arguments {
     #[arg(long, value_name = "SOURCE")]
     source_url: Option<String>,
 
+    /// The target's path or URL, if it has moved or needs its password
+    #[arg(long, value_name = "TARGET")]
+    target_url: Option<String>,
+
     #[command(flatten)]
     tuning: TuningFlags,
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
+    let mut changes = Changes::default();
+    (changes.tuning, changes.source, changes.target) =
+        (arguments.tuning.tuning(), arguments.source_url.clone(), arguments.target_url.clone());
     let extraction = extraction(console)?;
-    summarise(console, &arguments.out, || {
-        extraction.resume(&arguments.out, &arguments.tuning.tuning(), arguments.source_url.as_deref())
-    })
+    summarise(console, &arguments.out, || extraction.resume(&arguments.out, &changes))
 }

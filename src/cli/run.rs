@@ -42,7 +42,7 @@ pub fn summarise(console: &Console, out: &Path, work: impl FnOnce() -> Result<St
         let summary = format!(
             "complete: {} in {} ({}) from {}, in {:.2} s",
             count(status.rows, "row"),
-            count(status.packages, "file"),
+            status.destination(),
             DecimalBytes(status.bytes),
             count(status.portions, "portion"),
             began.elapsed().as_secs_f64()

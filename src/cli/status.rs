@@ -47,7 +47,7 @@ fn lines(status: &Status) -> Vec<String> {
         lines.push(format!(
             "output:   {} in {} ({})",
             count(status.rows, "row"),
-            count(status.packages, "file"),
+            status.destination(),
             DecimalBytes(status.bytes)
         ));
     }

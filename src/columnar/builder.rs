@@ -4,12 +4,12 @@ use std::mem::{replace, take};
 use std::sync::Arc;
 
 use arrow_array::types::*;
-use arrow_array::{ArrayRef, BinaryArray, BooleanArray, ListArray, PrimitiveArray, StringArray};
+use arrow_array::{ArrayRef, BinaryArray, BooleanArray, LargeBinaryArray, ListArray, PrimitiveArray, StringArray};
 use arrow_buffer::{BooleanBufferBuilder, Buffer, NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, FieldRef, TimeUnit};
 
 use super::cell::{Cell, shift};
-use super::{calendar, list};
+use super::{calendar, list, tagged};
 use crate::model::words::shortened;
 use crate::model::{Column, ColumnType, Field};
 
@@ -35,6 +35,8 @@ pub(super) fn data_type(kind: ColumnType) -> DataType {
         ColumnType::Instant => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
         ColumnType::Text => DataType::Utf8,
         ColumnType::Bytes => DataType::Binary,
+        // Only to tell it from plain bytes.
+        ColumnType::Any => DataType::LargeBinary,
         ColumnType::List(item) => DataType::List(item_field(*item)),
     }
 }
@@ -103,6 +105,11 @@ impl Builder {
             }
             (Cell::Text(bytes), T::Text) | (Cell::Bytes(bytes), T::Bytes) => {
                 self.data.extend_from_slice(bytes);
+                self.end_value();
+                return true;
+            }
+            (_, T::Any) => {
+                tagged::write(cell, &mut self.data);
                 self.end_value();
                 return true;
             }
@@ -212,7 +219,7 @@ impl Builder {
     fn push_null(&mut self, row: usize) {
         self.null_rows.push(row as u32);
         match self.kind {
-            ColumnType::Text | ColumnType::Bytes => self.end_value(),
+            ColumnType::Text | ColumnType::Bytes | ColumnType::Any => self.end_value(),
             ColumnType::List(_) => self.offsets.push(self.items_so_far() as i32),
             ColumnType::Decimal(precision, _) if precision > NARROW_DIGITS => self.wide.push(0),
             _ => self.words.push(0),
@@ -244,6 +251,10 @@ impl Builder {
             T::Decimal(..=NARROW_DIGITS, _) => primitive::<Decimal64Type>(renew(&mut self.words), nulls, self.kind),
             T::Decimal(..) => primitive::<Decimal128Type>(renew(&mut self.wide), nulls, self.kind),
             T::Bytes => Arc::new(self.take_bytes(nulls)),
+            T::Any => {
+                let (offsets, data, nulls) = self.take_bytes(nulls).into_parts();
+                Arc::new(LargeBinaryArray::new(OffsetBuffer::from_lengths(offsets.lengths()), data, nulls))
+            }
             T::List(item) => {
                 let count = self.items_so_far();
                 let (items, _) = self.items.as_mut().expect("a list has items").finish(count);

@@ -37,7 +37,7 @@ impl<'a> Cell<'a> {
         let trimmed = text.trim_ascii();
         let string = || str::from_utf8(trimmed).ok();
         match kind {
-            Text | List(_) => Some(Self::Text(text)),
+            Text | List(_) | Any => Some(Self::Text(text)),
             Bytes => Some(Self::Bytes(text)),
             Bool => match string()?.to_ascii_lowercase().as_str() {
                 "1" | "t" | "true" => Some(Self::Bool(true)),

@@ -5,7 +5,9 @@ mod calendar;
 mod cell;
 mod checksum;
 mod collector;
+mod convert;
 mod list;
+mod tagged;
 mod view;
 
 pub(crate) use calendar::MICROS_PER_DAY;
@@ -13,4 +15,5 @@ pub use cell::Cell;
 pub(crate) use checksum::row_hashes;
 pub use collector::Collector;
 pub(crate) use collector::{Batch, Misfit, arrow_schema, batch_bytes};
+pub(crate) use convert::convert;
 pub(crate) use view::View;

@@ -6,8 +6,8 @@ use arrow_array::{Array, ArrayRef, RecordBatch};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_schema::DataType;
 
-use super::Cell;
 use super::list::List;
+use super::{Cell, tagged};
 
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {
@@ -33,6 +33,7 @@ enum Values<'a> {
     Text(&'a [i32], &'a [u8]),
     Bytes(&'a [i32], &'a [u8]),
     List(&'a [i32], &'a ArrayRef),
+    Tagged(&'a [i64], &'a [u8]),
 }
 
 impl<'a> View<'a> {
@@ -57,6 +58,9 @@ impl<'a> View<'a> {
             DataType::Utf8 => Values::Text(array.as_string::<i32>().offsets(), array.as_string::<i32>().values()),
             DataType::Binary => Values::Bytes(array.as_binary::<i32>().offsets(), array.as_binary::<i32>().values()),
             DataType::List(_) => Values::List(array.as_list::<i32>().offsets(), array.as_list::<i32>().values()),
+            DataType::LargeBinary => {
+                Values::Tagged(array.as_binary::<i64>().offsets(), array.as_binary::<i64>().values())
+            }
             other => unreachable!("no column is built as {other}"),
         };
         Self { nulls: array.nulls().filter(|nulls| nulls.null_count() > 0), values }
@@ -88,6 +92,7 @@ impl<'a> View<'a> {
             Values::Instant(values) => Cell::Instant(values[row]),
             Values::Text(offsets, data) => Cell::Text(&data[span(offsets)]),
             Values::Bytes(offsets, data) => Cell::Bytes(&data[span(offsets)]),
+            Values::Tagged(offsets, data) => tagged::read(&data[offsets[row] as usize..offsets[row + 1] as usize]),
             Values::List(offsets, items) => {
                 Cell::List(List { items, start: offsets[row] as u32, end: offsets[row + 1] as u32 })
             }
@@ -110,6 +115,7 @@ impl<'a> View<'a> {
             Values::Int16(_) => 2,
             Values::Int32(_) | Values::Float32(_) | Values::Date(_) | Values::Text(..) | Values::Bytes(..) => 4,
             Values::Decimal128(..) => 16,
+            Values::Tagged(offsets, _) => return 8 * rows + (offsets[rows] - offsets[0]) as usize,
             Values::List(offsets, items) => {
                 let own = items.slice(offsets[0] as usize, (offsets[rows] - offsets[0]) as usize);
                 return 4 * rows + View::new(&own).bytes(own.len());

@@ -1,7 +1,16 @@
-use crate::model::{Field, PatternPart, Value};
+use crate::model::{Brand, Field, PatternPart, Value};
 
 /// Everything in which one engine's SQL differs from another's.
 pub(crate) trait Dialect: Send + Sync {
+    fn engine(&self) -> Brand {
+        Brand::Other
+    }
+
+    /// A SELECT of one text that tells the connection's database from every other. Empty if there is none.
+    fn instance_query(&self) -> &'static str {
+        ""
+    }
+
     /// A name as an identifier.
     fn quote(&self, name: &str) -> String {
         format!("\"{}\"", name.replace('"', "\"\""))

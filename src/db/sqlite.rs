@@ -3,16 +3,27 @@
 use std::path::Path;
 use std::time::Duration;
 
+use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::Dialect;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::words::hex;
-use crate::model::{Field, PatternPart, Value};
+use crate::model::{Brand, Field, PatternPart, Value};
+
+use crate::stop::Stop;
 
 pub(crate) struct Sqlite;
 
 impl Dialect for Sqlite {
+    fn engine(&self) -> Brand {
+        Brand::Sqlite
+    }
+
+    fn instance_query(&self) -> &'static str {
+        "SELECT file FROM pragma_database_list WHERE name = 'main'"
+    }
+
     fn literal(&self, _: &Field, value: &Value) -> String {
         match value {
             Value::Null => "NULL".to_owned(),
@@ -60,6 +71,37 @@ pub(crate) fn open(path: &Path, flags: OpenFlags) -> Result<Connection> {
     Ok(connection)
 }
 
+/// Makes every statement end soon after the token is set.
+pub(crate) fn stop_with(connection: &mut Connection, stop: &Stop) -> Result<()> {
+    const STEPS_BETWEEN_CHECKS: i32 = 50_000;
+    let stop = stop.clone();
+    Ok(connection.progress_handler(STEPS_BETWEEN_CHECKS, Some(move || stop.is_set()))?)
+}
+
+pub(crate) fn values(
+    connection: &Connection,
+    select: &str,
+    each: &mut dyn FnMut(Vec<Value>) -> Result<()>,
+) -> Result<()> {
+    let mut statement = connection.prepare(select)?;
+    let width = statement.column_count();
+    let mut rows = statement.raw_query();
+    while let Some(row) = rows.next()? {
+        each((0..width).map(|column| owned(row.get_ref_unwrap(column))).collect())?;
+    }
+    Ok(())
+}
+
+pub(crate) fn owned(value: ValueRef) -> Value {
+    match value {
+        ValueRef::Null => Value::Null,
+        ValueRef::Integer(n) => Value::Int(n),
+        ValueRef::Real(n) => Value::Real(n),
+        ValueRef::Text(text) => Value::from_text(text),
+        ValueRef::Blob(bytes) => Value::Bytes(bytes.to_vec()),
+    }
+}
+
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         if let rusqlite::Error::SqlInputError { msg, .. } = &error {
@@ -67,6 +109,7 @@ impl From<rusqlite::Error> for Error {
         }
         match error.sqlite_error_code() {
             Some(ErrorCode::OperationInterrupted) => Self::stopped(),
+            Some(ErrorCode::ConstraintViolation) => Self::permanent(error).with_code("constraint"),
             Some(ErrorCode::DiskFull) => Self::disk_full(error),
             Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked | ErrorCode::FileLockingProtocolFailed) => {
                 Self::new(ErrorKind::Passing, error)

@@ -22,6 +22,7 @@ const MOST_REPORTS_AT_ONCE: usize = 1024;
 /// Why a pass ended with portions left.
 pub(super) enum Interruption {
     Failures,
+    AlreadyCommitted,
     Misfit { column: usize, value: String },
 }
 
@@ -63,6 +64,7 @@ impl<'a> Coordinator<'a> {
             for report in reports {
                 match report {
                     Report::Finished => open -= 1,
+                    Report::AlreadyCommitted => return Ok(Some(Interruption::AlreadyCommitted)),
                     Report::Returned { bundle, error } => {
                         observe(Event::Warning(format!("going on with one worker fewer: {error}")));
                         self.pool.work.send(bundle).map_err(|_| workers_gone())?;
@@ -129,7 +131,11 @@ impl<'a> Coordinator<'a> {
                     self.changed.push(*portion);
                     Ok(())
                 }
-                Report::Failed { .. } | Report::Misfit { .. } | Report::Returned { .. } | Report::Finished => Ok(()),
+                Report::Failed { .. }
+                | Report::Misfit { .. }
+                | Report::Returned { .. }
+                | Report::AlreadyCommitted
+                | Report::Finished => Ok(()),
             })
         })?;
         deliveries().for_each(|delivery| self.meter.count(delivery));

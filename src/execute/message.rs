@@ -42,6 +42,8 @@ pub(super) enum Report {
         column: usize,
         value: String,
     },
+    /// The target's ledger has a package whose commit was never confirmed.
+    AlreadyCommitted,
     /// The server has no room for this worker, which leaves the bundle to the others.
     Returned {
         bundle: Bundle,

@@ -1,6 +1,7 @@
 //! Running a plan until every portion is done, in one snapshot where that matters.
 
 mod coordinator;
+mod ledger;
 mod message;
 mod meter;
 mod packer;
@@ -21,8 +22,8 @@ use crate::error::{Error, Result};
 use crate::hook;
 use crate::job::Job;
 use crate::model::words::count;
-use crate::model::{Delivery, Event, Plan, PortionId, Snapshot};
-use crate::sink::{Records, Sink};
+use crate::model::{Event, Plan, PortionId, Snapshot};
+use crate::sink::{Records, Sink, Undone};
 use crate::source::Source;
 use crate::split;
 use crate::state::{RunOutcome, State};
@@ -43,10 +44,16 @@ impl Execution<'_> {
     /// Runs what is not done, and the `lost` portions again. Failed portions are no error here:
     /// they are in the state.
     pub fn run(mut self, lost: Vec<PortionId>) -> Result<()> {
-        self.sink.unseal()?;
+        let can_change = self.begin_output()?;
         self.state.start_writing()?;
         self.state.begin_run(self.workers())?;
-        let result = self.redo(lost).and_then(|()| self.run_passes());
+        let passes = if can_change {
+            self.redo(lost).and_then(|()| self.run_passes())
+        } else {
+            self.follow_ledger().map(|()| true)
+        };
+        let seal = || self.sink.seal(&self.state.uuid()?, &self.plan, self.state);
+        let result = passes.and_then(|is_complete| if is_complete { seal().map(|()| true) } else { Ok(false) });
         if let Ok(true) = result {
             self.state.end_run(RunOutcome::Complete)?;
             self.state.stop_writing();
@@ -60,11 +67,13 @@ impl Execution<'_> {
 
     /// Tells whether the job is complete.
     fn run_passes(&mut self) -> Result<bool> {
+        self.follow_ledger()?;
         self.add_new_values()?;
         let mut settling_passes = 0;
         while !self.is_settled()? {
             match self.pass()? {
                 Some(Interruption::Misfit { column, value }) => self.make_text(column, &value)?,
+                Some(Interruption::AlreadyCommitted) => self.follow_ledger()?,
                 Some(Interruption::Failures) => return Ok(false),
                 None if settling_passes > self.job.run.retries().max(2) && !self.is_settled()? => {
                     return Err(Error::permanent(
@@ -76,8 +85,16 @@ impl Execution<'_> {
             }
         }
         self.write_schema_if_empty()?;
-        self.sink.seal(&self.state.uuid()?, &self.plan.columns, self.state)?;
+
         Ok(true)
+    }
+
+    fn begin_output(&self) -> Result<bool> {
+        self.sink.begin(&self.plan, self.plan.rows_can_move && self.source.snapshot().is_none())
+    }
+
+    fn follow_ledger(&self) -> Result<()> {
+        self.sink.ledger()?.map_or(Ok(()), |entries| ledger::reconcile(self.state, &entries))
     }
 
     fn add_new_values(&self) -> Result<()> {
@@ -102,7 +119,7 @@ impl Execution<'_> {
     }
 
     fn workers(&self) -> usize {
-        self.job.run.workers().min(self.source.most_readers())
+        self.job.run.workers().min(self.source.most_readers()).min(self.sink.most_writers())
     }
 
     /// Rechecks what was read in another snapshot, then runs what is pending.
@@ -148,9 +165,19 @@ impl Execution<'_> {
         Setup::new(self.job, &self.plan, self.source.clone(), self.sink.clone(), steady)
     }
 
-    fn redo(&self, portions: Vec<PortionId>) -> Result<()> {
+    fn redo(&self, mut portions: Vec<PortionId>) -> Result<()> {
+        let mut has_output = portions.iter().map(|&portion| self.state.has_package(portion, 1));
+        if has_output.find(|has| !matches!(has, Ok(false))).transpose()?.is_some()
+            && self.sink.undo()? == Undone::Everything
+        {
+            (self.observe)(Event::Note(
+                "a table's rows can't be told apart by portion, so all are loaded again".to_owned(),
+            ));
+            portions = self.state.begun()?;
+        }
         self.state.requeue(portions)?;
-        self.sink.sweep(self.state)
+        self.sink.sweep(self.state)?;
+        self.begin_output().map(drop)
     }
 
     /// Every file has the same schema, so a column that changes its type takes the done portions with it.
@@ -158,7 +185,10 @@ impl Execution<'_> {
         let column = &mut self.plan.columns[column];
         let before = column.kind();
         let mut message = column.make_text(misfit);
-        let is_outdated = column.kind() != before && !self.job.target.format.is_untyped();
+        let is_outdated = column.kind() != before && self.sink.holds_types();
+        if is_outdated {
+            self.sink.undo()?;
+        }
         let outdated = if is_outdated { self.state.begun()? } else { Vec::new() };
         if !outdated.is_empty() {
             message += &format!("; extracting {} again", count(outdated.len() as u64, "done portion"));
@@ -170,7 +200,8 @@ impl Execution<'_> {
             self.state.requeue(outdated)
         })?;
         hook::reach("widened")?;
-        self.sink.sweep(self.state)
+        self.redo(Vec::new())?;
+        self.follow_ledger()
     }
 
     /// A job with no rows still gives its readers the columns.
@@ -179,20 +210,12 @@ impl Execution<'_> {
             return Ok(());
         }
         let (setup, portion) = (self.setup(false)?, self.state.portion(1)?);
-        let mut writer = self.sink.writer(&self.plan.columns, setup.memory)?;
-        let packages = Packer::new(&setup.packing, &mut *writer, &portion).commit_even_if_empty()?;
-        self.sink.publish(&packages.iter().collect::<Vec<_>>())?;
-        let snapshot = self.state.snapshot_of(portion.id)?.unwrap_or_else(Snapshot::unique);
-        self.state.transaction(|_| {
-            self.state.deliver(&Delivery {
-                portion: portion.id,
-                packages,
-                through: None,
-                snapshot,
-                nulled_misfits: 0,
-                at: Utc::now(),
-            })
-        })
+        let mut writer = self.sink.writer(&self.plan, setup.memory, self.stop)?;
+        let mut packer = Packer::new(&setup.packing, &mut *writer, &portion);
+        packer.open()?;
+        let delivery = packer.commit(None, self.state.snapshot_of(portion.id)?.unwrap_or_else(Snapshot::unique), 0)?;
+        self.sink.publish(&delivery.packages.iter().collect::<Vec<_>>())?;
+        self.state.transaction(|_| self.state.deliver(&delivery))
     }
 }
 

@@ -1,11 +1,12 @@
 //! Cutting one portion's rows into packages.
 
 use arrow_array::RecordBatch;
+use chrono::Utc;
 
 use crate::columnar::{batch_bytes, row_hashes};
 use crate::error::Result;
 use crate::hook;
-use crate::model::{Checksum, Package, Portion};
+use crate::model::{Checksum, Delivery, Package, Portion, Snapshot};
 use crate::scan::Tally;
 use crate::sink::Writer;
 
@@ -72,20 +73,17 @@ impl<'a> Packer<'a> {
             })
     }
 
-    /// Closes the open package, and gives all since the last commit.
-    pub fn commit(&mut self) -> Result<Vec<Package>> {
+    /// Closes the open package, and hands over all since the last commit.
+    pub fn commit(&mut self, through: Option<u32>, snapshot: Snapshot, nulled_misfits: u64) -> Result<Delivery> {
         self.close()?;
         hook::reach("written")?;
-        self.writer.commit()?;
-        Ok(std::mem::take(&mut self.closed))
+        let (portion, packages) = (self.portion.id, std::mem::take(&mut self.closed));
+        let delivery = Delivery { portion, packages, through, snapshot, nulled_misfits, at: Utc::now() };
+        self.writer.commit(&delivery).map(|()| delivery)
     }
 
-    pub fn commit_even_if_empty(mut self) -> Result<Vec<Package>> {
-        self.open()?;
-        self.commit()
-    }
-
-    fn open(&mut self) -> Result<Tally> {
+    /// Opens a package unless one is open, and gives what it holds.
+    pub fn open(&mut self) -> Result<Tally> {
         if self.open.is_none() {
             self.number += 1;
             self.writer.open(self.portion, self.number)?;

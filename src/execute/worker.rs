@@ -16,9 +16,9 @@ use super::spool::Spool;
 use crate::error::{Error, ErrorKind, Result};
 use crate::hook;
 use crate::job::{Job, OnMisfit};
-use crate::model::{Delivery, Package, Plan, Portion, Snapshot};
+use crate::model::{Delivery, Plan, Portion, Snapshot};
 use crate::scan::{Routed, Scan, identity_columns};
-use crate::sink::{Sink, Writer};
+use crate::sink::{ALREADY_COMMITTED, Sink, Writer};
 use crate::source::{Reader, Source};
 use crate::stop::Stop;
 
@@ -62,7 +62,7 @@ impl Setup {
             memory,
             on_misfit: job.target.on_misfit,
             retries: job.run.retries(),
-            spool_folder: PathBuf::from(&job.target.to),
+            spool_folder: job.scratch_folder(),
             steady,
             active: AtomicUsize::new(0),
         })
@@ -121,7 +121,11 @@ impl Worker {
             self.rows_read.fetch_sub(self.undelivered_rows.swap(0, Ordering::Relaxed), Ordering::Relaxed);
             let Err(error) = outcome.unwrap_or_else(|panic| Err(panicked(&*panic))) else { break };
             *tools = None;
-            if error.kind() == ErrorKind::Stopped || self.stop.is_set() {
+            let is_committed = error.code() == Some(ALREADY_COMMITTED);
+            if is_committed {
+                self.report(Report::AlreadyCommitted);
+            }
+            if is_committed || error.kind() == ErrorKind::Stopped || self.stop.is_set() {
                 // The pass is ending. Until it has, its coordinator must not find the pool empty.
                 return self.stop.sleep(Duration::from_secs(u32::MAX.into()));
             }
@@ -154,7 +158,7 @@ impl Worker {
             Some(tools) => tools,
             None => tools.insert(Tools {
                 reader: source.reader(self.setup.steady, &self.stop)?,
-                writer: sink.writer(&plan.columns, memory / 2)?,
+                writer: sink.writer(plan, memory / 2, &self.stop)?,
             }),
         };
         match (bundle.purpose, &mut bundle.portions[..]) {
@@ -191,13 +195,18 @@ impl Worker {
                 Snapshot::unique()
             });
             if place + 1 < whole.subs.len() && packer.is_full() {
-                let (packages, through) = (packer.commit()?, whole.subs[place].number);
-                portion.packages += packages.len() as u32;
+                let through = whole.subs[place].number;
+                let checkpoint = packer.commit(Some(through), shared, std::mem::take(&mut seen[0].nulled_misfits))?;
+                portion.packages += checkpoint.packages.len() as u32;
                 portion.subs.retain(|sub| sub.number > through);
-                self.deliver(portion, packages, Some(through), &std::mem::take(&mut seen[0]), shared);
+                self.deliver(checkpoint);
             }
         }
-        self.deliver(portion, packer.commit()?, None, &seen[0], snapshot.unwrap_or_else(|| tools.reader.snapshot()));
+        self.deliver(packer.commit(
+            None,
+            snapshot.unwrap_or_else(|| tools.reader.snapshot()),
+            seen[0].nulled_misfits,
+        )?);
         Ok(())
     }
 
@@ -215,7 +224,7 @@ impl Worker {
             } else {
                 let mut packer = Packer::new(&self.setup.packing, &mut *tools.writer, &portions[0]);
                 spool.replay(place, &mut |rows| self.stop.check().and_then(|()| packer.write(rows)))?;
-                self.deliver(&portions[0], packer.commit()?, None, seen, snapshot);
+                self.deliver(packer.commit(None, snapshot, seen.nulled_misfits)?);
             }
             portions.remove(0);
         }
@@ -247,24 +256,9 @@ impl Worker {
         Ok(())
     }
 
-    fn deliver(
-        &self,
-        portion: &Portion,
-        packages: Vec<Package>,
-        through: Option<u32>,
-        seen: &Seen,
-        snapshot: Snapshot,
-    ) {
-        self.undelivered_rows.fetch_sub(packages.iter().map(|package| package.rows).sum(), Ordering::Relaxed);
-        let nulled_misfits = seen.nulled_misfits;
-        self.report(Report::Delivered(Delivery {
-            portion: portion.id,
-            packages,
-            through,
-            snapshot,
-            nulled_misfits,
-            at: Utc::now(),
-        }));
+    fn deliver(&self, delivery: Delivery) {
+        self.undelivered_rows.fetch_sub(delivery.packages.iter().map(|package| package.rows).sum(), Ordering::Relaxed);
+        self.report(Report::Delivered(delivery));
     }
 
     fn fail(&self, portions: &[Portion], error: Error, is_last: bool) {

@@ -30,6 +30,18 @@ pub struct Extraction<'a> {
     restart: bool,
 }
 
+/// What a resume may change of its stored job.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Changes {
+    /// Settings in place of the stored ones.
+    pub tuning: Tuning,
+    /// Where the source is, if it has moved or needs its password.
+    pub source: Option<String>,
+    /// The same for a database that is loaded.
+    pub target: Option<String>,
+}
+
 impl Default for Extraction<'_> {
     fn default() -> Self {
         Self { stop: Stop::new(), observe: Box::new(drop), restart: false }
@@ -73,24 +85,18 @@ impl<'a> Extraction<'a> {
     }
 
     /// Continues the job in an output folder or a state file, and extracts lost files again.
-    /// `source` says where the source is now, if the stored place or credentials no longer do.
-    pub fn resume(&self, out: &Path, tuning: &Tuning, source: Option<&str>) -> Result<Status> {
-        let mut site = Site::reopen(out)?;
-        site.job.run.update(&Tuning { state: None, ..tuning.clone() });
-        site.job.run.check()?;
-        if let Some(source) = source {
-            site.job.source.url = source.to_owned();
-        }
-        self.finish(site, true)
+    pub fn resume(&self, out: &Path, changes: &Changes) -> Result<Status> {
+        self.finish(Site::reopen(out, changes, &self.stop)?, true)
     }
 
     fn claim(&self, job: &Job) -> Result<Site> {
-        Site::claim(job.settled()?, self.restart)
+        Site::claim(job.settled()?, self.restart, &self.stop)
     }
 
     fn finish(&self, mut site: Site, repair: bool) -> Result<Status> {
-        let (mut lost, sink) = (Vec::new(), site.sink());
+        let mut lost = Vec::new();
         if let Some(state) = site.state.as_ref().filter(|_| !site.is_outdated) {
+            let sink = site.sink()?;
             lost = lost_portions(state, &*sink)?;
             let was_complete = state.is_complete()?;
             if let Some((_, file)) = lost.first() {
@@ -116,7 +122,7 @@ impl<'a> Extraction<'a> {
                 plan,
                 state: site.state()?,
                 source,
-                sink,
+                sink: site.sink()?,
                 stop: &self.stop,
                 observe: &*self.observe,
             };
@@ -157,6 +163,7 @@ impl<'a> Extraction<'a> {
             site.begin()?;
         }
         let planned = split::plan(&site.job, &*source, &self.stop).and_then(|draft| {
+            site.sink()?.check(&draft.plan).map_err(Error::into_usage)?;
             site.begin()?;
             let portions = draft.portions().map(|portion| {
                 self.stop.check()?;

@@ -3,15 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::Changes;
 use crate::error::{Error, Result};
 use crate::hook;
-use crate::job::{Job, STATE_FILE, absolute};
+use crate::job::{Job, STATE_FILE, Tuning, absolute, identity};
 use crate::model::Plan;
-use crate::sink::Sink;
-use crate::sink::files::Files;
 use crate::sink::files::folder::{self, Made};
+use crate::sink::{self, Sink};
 use crate::split;
 use crate::state::{Lock, State};
+use crate::stop::Stop;
 
 /// The fields drop in this order: the state closes, the lock goes, then any folder left empty.
 pub(super) struct Site {
@@ -19,60 +20,66 @@ pub(super) struct Site {
     pub state: Option<State>,
     /// Whether the state is that of an earlier job, which this one replaces.
     pub is_outdated: bool,
+    stop: Stop,
     lock: Lock,
     _made: Made,
 }
 
 impl Site {
     /// Takes the place that a job names, and refuses it if that holds anything else.
-    pub fn claim(job: Job, restart: bool) -> Result<Self> {
-        let (state_path, out) = (job.state_path(), Path::new(&job.target.to));
-        let mut made = Made::default();
-        made.ensure(out)?;
-        state_path.parent().map_or(Ok(()), |parent| made.ensure(parent))?;
-        if !folder::belongs_to(out, &state_path) {
-            folder::check_free(out, &state_path)?;
-        }
-        let lock = Lock::acquire(&state_path)?;
-        let state = State::open(&lock)?;
-        let mut is_outdated = false;
-        match &state {
+    pub fn claim(job: Job, restart: bool, stop: &Stop) -> Result<Self> {
+        let mut site = Self::occupy(job, stop)?;
+        let free = |out: &Path| folder::check_free(out, site.lock.state_path());
+        match &site.state {
             Some(state) if state.is_planned()? && !restart => {
-                job.check_same_as(&state.job()?)?;
+                site.job.check_same_as(&state.job()?)?;
                 state.plan()?.iter().try_for_each(split::check_files)?;
-                folder::take(out, &state_path)?;
+                site.mark_folder()?;
             }
-            Some(_) => is_outdated = true,
-            None => folder::check_free(out, &state_path)?,
+            Some(_) => site.is_outdated = true,
+            None => site.job.target.folder().map_or(Ok(()), free)?,
         }
-        Ok(Self { job, state, is_outdated, lock, _made: made })
+        Ok(site)
     }
 
     /// Takes the place of the job in an output folder or a state file, wherever that is by now.
-    pub fn reopen(out: &Path) -> Result<Self> {
+    pub fn reopen(out: &Path, changes: &Changes, stop: &Stop) -> Result<Self> {
         let place = absolute(out)?;
         let state_path = if place.is_dir() { folder::state_of(&place) } else { place.clone() };
         let mut job = stored_job(&State::inspect(&state_path)?.ok_or_else(|| no_job(out))?)?;
-        if place.is_dir() {
-            job.target.to = place.to_string_lossy().into_owned();
+        job.run.update(&Tuning { state: None, ..changes.tuning.clone() });
+        job.run.check()?;
+        job.source.url = changes.source.clone().unwrap_or(job.source.url);
+        match &changes.target {
+            Some(target) if job.target.table.is_some() => job.target.to.clone_from(target),
+            Some(_) => return Err(Error::usage("this job writes files").help("leave out --target-url")),
+            None if place.is_dir() => job.target.to = place.to_string_lossy().into_owned(),
+            None => {}
+        }
+        let site = Self::occupy(job, stop)?;
+        site.mark_folder().map(|()| site)
+    }
+
+    fn occupy(job: Job, stop: &Stop) -> Result<Self> {
+        let (state_path, mut made) = (job.state_path(), Made::default());
+        job.target.folder().into_iter().chain(state_path.parent()).try_for_each(|folder| made.ensure(folder))?;
+        if let Some(out) = job.target.folder().filter(|out| !folder::belongs_to(out, &state_path)) {
+            folder::check_free(out, &state_path)?;
         }
         let lock = Lock::acquire(&state_path)?;
-        let mut made = Made::default();
-        let folder = Path::new(&job.target.to);
-        made.ensure(folder)?;
-        if !folder::belongs_to(folder, &state_path) {
-            folder::check_free(folder, &state_path)?;
-            folder::take(folder, &state_path)?;
-        }
-        Ok(Self { job, state: State::open(&lock)?, is_outdated: false, lock, _made: made })
+        Ok(Self { job, state: State::open(&lock)?, is_outdated: false, stop: stop.clone(), lock, _made: made })
+    }
+
+    fn mark_folder(&self) -> Result<()> {
+        self.job.target.folder().map_or(Ok(()), |out| folder::take(out, self.lock.state_path()))
     }
 
     pub fn state(&self) -> Result<&State> {
         self.state.as_ref().ok_or_else(|| no_job(self.lock.state_path()))
     }
 
-    pub fn sink(&self) -> Arc<dyn Sink> {
-        Arc::new(Files::new(&self.job.target))
+    pub fn sink(&self) -> Result<Arc<dyn Sink>> {
+        Ok(sink::open(&self.job, &self.state()?.uuid()?, &self.stop))
     }
 
     pub fn stored_plan(&self) -> Result<Option<Plan>> {
@@ -85,7 +92,7 @@ impl Site {
             self.discard()?;
         }
         if self.state.is_none() {
-            folder::take(Path::new(&self.job.target.to), self.lock.state_path())?;
+            self.mark_folder()?;
             self.state = Some(State::create(&self.lock, &self.job)?);
         }
         Ok(())
@@ -94,11 +101,14 @@ impl Site {
     /// Removes the stored job. After each step it is still whole enough to resume or discard again.
     pub fn discard(&mut self) -> Result<()> {
         let Some(state) = self.state.take() else { return Ok(()) };
-        let target = stored_job(&state)?.target;
-        let out = Path::new(&target.to);
-        if state.is_planned()? && folder::belongs_to(out, state.path()) {
-            let sink = Files::new(&target);
-            sink.unseal()?;
+        let mut old = stored_job(&state)?;
+        if identity(&old.target.to)? == identity(&self.job.target.to)? {
+            // Only the new job has the password.
+            old.target.to.clone_from(&self.job.target.to);
+        }
+        if state.is_planned()? && old.target.folder().is_none_or(|out| folder::belongs_to(out, state.path())) {
+            let sink = sink::open(&old, &state.uuid()?, &self.stop);
+            sink.abandon(&self.job)?;
             hook::reach("restart")?;
             state.requeue(state.begun()?)?;
             sink.sweep(&state)?;
@@ -106,13 +116,13 @@ impl Site {
         }
         state.remove()?;
         self.is_outdated = false;
-        folder::release(out, self.lock.state_path())?;
+        old.target.folder().map_or(Ok(()), |out| folder::release(out, self.lock.state_path()))?;
         hook::reach("restart")
     }
 
     /// A command on this job, as the user would type it in the working folder.
     pub fn command(&self, verb: &str) -> String {
-        let out = Path::new(&self.job.target.to);
+        let out = self.job.target.folder().unwrap_or(self.lock.state_path());
         let near = std::env::current_dir()
             .ok()
             .and_then(|here| out.strip_prefix(here).ok())

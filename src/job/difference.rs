@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use super::{Address, Job, Tuning};
+use super::{Job, Tuning, identity};
 use crate::error::{Error, Result};
 use crate::model::words::shortened;
 
@@ -27,9 +27,7 @@ impl Job {
 
     fn settings(&self) -> Result<BTreeMap<String, String>> {
         let mut job = Self { run: Tuning::default(), ..self.clone() };
-        if let Some(address) = Address::parse(&job.source.url)? {
-            job.source.url = address.place();
-        }
+        (job.source.url, job.target.to) = (identity(&job.source.url)?, identity(&job.target.to)?);
         if self.run.state.is_none() {
             // The state travels with its folder, so the folder's name is no part of the job.
             job.target.to.clear();

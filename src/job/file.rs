@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Address, Job, absolute, may_hold_password};
+use super::{Job, absolute, may_hold_password, place};
 use crate::error::{Error, IoContext, Result};
 
 impl Job {
@@ -39,9 +39,7 @@ impl Job {
     /// Every job that is written anywhere passes through here, and loses its password.
     pub(crate) fn to_toml(&self) -> Result<String> {
         let mut job = self.clone();
-        if let Some(address) = Address::parse(&job.source.url)? {
-            job.source.url = address.public;
-        }
+        (job.source.url, job.target.to) = (place::public(&job.source.url)?, place::public(&job.target.to)?);
         toml::to_string(&job).map_err(Error::usage)
     }
 }

@@ -5,6 +5,7 @@ mod date;
 mod difference;
 mod file;
 mod options;
+mod place;
 mod select;
 mod split;
 mod target;
@@ -23,12 +24,13 @@ pub use date::Day;
 pub(crate) use date::Reading;
 pub(crate) use file::read_text;
 pub use options::comma_list;
+pub(crate) use place::{absolute, identity, locate};
 pub use select::{Operator, Select, Sign};
 pub use split::{DateOrder, DecimalMark, FiscalUnit, Periods, Split, TimeUnit, ValueList, Window};
-pub use target::{Compression, Format, OnMisfit, Target};
+pub use target::{Compression, Format, IfExists, OnMisfit, Target};
 pub use units::{Count, Size, Span};
 
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
 
 /// The name of the state file in an output folder.
 pub(crate) const STATE_FILE: &str = "_apportion.db";
@@ -112,7 +114,7 @@ pub struct Tuning {
     pub keep_alive: Option<bool>,
     /// The buffer budget of all workers together; 64MB a worker by default.
     pub memory: Option<Size>,
-    /// The state file; by default `_apportion.db` in the output folder.
+    /// The state file; by default `_apportion.db` in the output folder, or `TABLE.apportion.db` in the working one.
     pub state: Option<PathBuf>,
     /// Whether workers hold a snapshot of a server for the whole run; true by default.
     pub snapshot: Option<bool>,
@@ -144,7 +146,10 @@ impl Job {
         self.target.check()?;
         self.run.check()?;
         let mut job = self.clone();
-        job.target.compression = Some(job.target.compression());
+        match job.target.table {
+            Some(_) => job.run.state = Some(job.state_path()),
+            None => job.target.compression = Some(job.target.compression()),
+        }
         job.map_paths(&mut absolute)?;
         job.run.state.take_if(|state| *state == Path::new(&job.target.to).join(STATE_FILE));
         if let Some(path) = job.source.query_file.take() {
@@ -155,8 +160,9 @@ impl Job {
 
     fn map_paths(&mut self, map: &mut dyn FnMut(&Path) -> Result<PathBuf>) -> Result<()> {
         for place in [&mut self.source.url, &mut self.target.to] {
-            if is_path(place) {
-                *place = map(Path::new(place))?.to_string_lossy().into_owned();
+            let (prefix, path) = place.split_at(if place.starts_with("sqlite:") { "sqlite:".len() } else { 0 });
+            if place::is_path(path) {
+                *place = format!("{prefix}{}", map(Path::new(path))?.to_string_lossy());
             }
         }
         let files = self.splits.iter_mut().map(Split::file_mut);
@@ -168,30 +174,19 @@ impl Job {
 
     /// Where the job's state is kept.
     pub fn state_path(&self) -> PathBuf {
-        self.run.state.clone().unwrap_or_else(|| Path::new(&self.target.to).join(STATE_FILE))
+        self.run.state.clone().unwrap_or_else(|| match &self.target.table {
+            Some(table) => format!(
+                "{}.apportion.db",
+                table.replace(|char: char| !char.is_alphanumeric() && !"_.-".contains(char), "_")
+            )
+            .into(),
+            None => Path::new(&self.target.to).join(STATE_FILE),
+        })
     }
-}
 
-fn is_path(place: &str) -> bool {
-    !place.is_empty() && !place.contains("://") && !place.starts_with("env:")
-}
-
-/// Refuses a mistyped URL before any message can quote it as a path.
-fn check_place(place: &str) -> Result<()> {
-    if Address::parse(place)?.is_none() && may_hold_password(place) && !Path::new(place).exists() {
-        return Err(Error::usage("the source is neither a file nor a URL")
-            .help("write a URL as postgres://USER@HOST/DATABASE or mysql://USER@HOST/DATABASE"));
-    }
-    Ok(())
-}
-
-/// Resolves links and `..` as far as the path exists, so that two spellings of a place compare equal.
-pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
-    let path = std::path::absolute(path).doing("find", path)?;
-    match (path.canonicalize(), path.parent(), path.file_name()) {
-        (Ok(real), ..) => Ok(real),
-        (Err(_), Some(parent), Some(name)) => Ok(absolute(parent)?.join(name)),
-        _ => Ok(path),
+    /// Where the job may keep temporary files.
+    pub(crate) fn scratch_folder(&self) -> PathBuf {
+        self.target.folder().or(self.state_path().parent()).map(PathBuf::from).unwrap_or_default()
     }
 }
 
@@ -200,7 +195,7 @@ impl Input {
         if self.url.is_empty() {
             return Err(Error::usage("the job has no source").help("give `url` under [source]"));
         }
-        check_place(&self.url)?;
+        place::check(&self.url)?;
         if self.characteristics.is_empty() && !self.key_figures.is_empty()
             || !self.characteristics.is_empty() && self.table.is_none()
         {
@@ -218,22 +213,6 @@ impl Input {
             _ => Err(Error::usage("the job names more than one thing to read")
                 .help("keep one of table, query and query_file")),
         }
-    }
-
-    /// The source's place, with `env:NAME` looked up.
-    pub(crate) fn location(&self) -> Result<String> {
-        let location = match self.url.strip_prefix("env:") {
-            None => self.url.clone(),
-            // A shell may have put the variable's value where its name belongs.
-            Some(name) if may_hold_password(name) => {
-                return Err(Error::usage("env: is not followed by a name").help("write env:NAME, with no $"));
-            }
-            Some(name) => std::env::var(name).ok().filter(|value| !value.is_empty()).ok_or_else(|| {
-                Error::usage(format!("the environment variable {name} is not set"))
-                    .help("set it to the source's path or URL")
-            })?,
-        };
-        check_place(&location).map(|()| location)
     }
 }
 

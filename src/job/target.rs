@@ -1,11 +1,12 @@
 //! Where a job's rows go, and in which form.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::{Count, Size, is_default};
+use super::{Count, Size, is_default, place};
 use crate::error::{Error, Result};
 use crate::model::ColumnType;
 
@@ -14,8 +15,14 @@ use crate::model::ColumnType;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Target {
-    /// The output folder.
+    /// The output folder, or with `table` a database: a SQLite file's path, a server's URL or `env:NAME`.
     pub to: String,
+    /// The table to load, in place of writing files.
+    #[serde(rename = "to_table", alias = "table")]
+    pub table: Option<String>,
+    /// What to do if the table is there already.
+    #[serde(skip_serializing_if = "is_default")]
+    pub if_exists: IfExists,
     /// The files' format.
     pub format: Format,
     /// By default snappy for Parquet, and none for text.
@@ -45,6 +52,19 @@ pub struct Target {
     /// Output types by column name, in place of the source's.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub cast: BTreeMap<String, ColumnType>,
+}
+
+/// What to do if the table to load is there already.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum IfExists {
+    /// Refuse the job
+    #[default]
+    Fail,
+    /// Add to its rows
+    Append,
+    /// Put a new table in its place once that is complete
+    Replace,
 }
 
 /// A file format.
@@ -96,8 +116,39 @@ impl Target {
         if self.to.is_empty() {
             return refuse("the job does not say where to write", "give --to FOLDER");
         }
-        if self.to.contains("://") {
-            return refuse("--to must be a folder on this machine", "write to a folder and copy it afterwards");
+        place::check(&self.to)?;
+        let is_file = [".db", ".sqlite", ".sqlite3"].iter().any(|ending| self.to.to_lowercase().ends_with(ending))
+            && !Path::new(&self.to).is_dir();
+        let is_database = is_file || self.to.starts_with("sqlite:") || !place::is_path(&self.to);
+        let file_options = Self {
+            format: self.format,
+            compression: self.compression,
+            delimiter: self.delimiter.clone(),
+            null: self.null.clone(),
+            header: self.header,
+            crlf: self.crlf,
+            bom: self.bom,
+            ..Self::default()
+        };
+        match &self.table {
+            None if is_database => return refuse("--to names a database, and not a folder", "add --to-table TABLE"),
+            None if self.if_exists != IfExists::Fail => {
+                return refuse("--if-exists is for tables", "add --to-table, or use --restart");
+            }
+            Some(_) if !is_database => {
+                return refuse(
+                    "--to-table needs a database after --to",
+                    "give a URL, a path that ends in .db, or sqlite:PATH",
+                );
+            }
+            Some(table) if table.is_empty() => return refuse("--to-table is empty", "give the table's name"),
+            Some(_) if file_options != Self::default() => {
+                return refuse("a table has no format", "leave out the options for files");
+            }
+            _ => {}
+        }
+        if self.cast.values().any(|kind| *kind == ColumnType::Any) {
+            return refuse("nothing can be cast to any", "name a type");
         }
         let parquet = self.format == Format::Parquet;
         match (parquet, self.compression()) {
@@ -123,6 +174,15 @@ impl Target {
             );
         }
         Ok(())
+    }
+
+    /// `None` for a table.
+    pub(crate) fn folder(&self) -> Option<&Path> {
+        self.table.is_none().then(|| Path::new(&self.to))
+    }
+
+    pub(crate) fn is_sqlite_table(&self) -> bool {
+        self.table.is_some() && place::locate(&self.to).is_ok_and(|location| place::is_path(&location))
     }
 
     pub(crate) fn compression(&self) -> Compression {

@@ -16,6 +16,6 @@ pub(crate) use portion::{Checksum, Delivery, Package, Portion, PortionId, SubPor
 pub(crate) use routing::Routing;
 pub use routing::Tagging;
 pub(crate) use schema::Column;
-pub use schema::{ColumnType, Field, Relation};
+pub use schema::{Brand, ColumnType, Field, Relation};
 pub use selection::{Comparison, Cut, Interval, PatternPart, Selection, Slice};
 pub use value::Value;

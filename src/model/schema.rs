@@ -33,6 +33,8 @@ pub enum ColumnType {
     Bytes,
     /// Of a type with no parameters.
     List(&'static ColumnType),
+    /// Each value in its own kind, on its way from one SQLite file to another.
+    Any,
 }
 
 impl ColumnType {
@@ -85,6 +87,7 @@ impl ColumnType {
 impl Display for ColumnType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Any => f.write_str("any"),
             Self::List(item) => write!(f, "{item}[]"),
             Self::Decimal(precision, scale) => write!(f, "decimal({precision},{scale})"),
             _ => f.write_str(Self::NAMES.iter().find(|(_, kind)| kind == self).map_or("", |(name, _)| name)),
@@ -126,7 +129,7 @@ impl TryFrom<String> for ColumnType {
     type Error = Error;
 
     fn try_from(text: String) -> Result<Self> {
-        text.parse()
+        if text == "any" { Ok(Self::Any) } else { text.parse() }
     }
 }
 
@@ -145,6 +148,8 @@ pub struct Field {
     pub kind: ColumnType,
     /// The type in the source's own words. A resume is refused if it has changed.
     pub declared: String,
+    /// What declares a column like it in the source's own engine; empty if that is not known.
+    pub definition: String,
     /// Whether it may be NULL.
     pub nullable: bool,
     /// Whether the source declares no usable type, so that a sample decides `kind`.
@@ -165,6 +170,7 @@ impl Field {
             name: name.into(),
             kind,
             declared: kind.to_string(),
+            definition: String::new(),
             nullable: true,
             untyped: false,
             printed: false,
@@ -174,11 +180,29 @@ impl Field {
     }
 }
 
+/// A database engine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Brand {
+    Sqlite,
+    Postgres,
+    Mysql,
+    #[default]
+    Other,
+}
+
 /// The table, view or query that a job reads.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Relation {
     /// What messages call it, such as `table "orders"`.
     pub title: String,
+    /// The engine that it is in.
+    pub engine: Brand,
+    /// What tells its database from all others of that engine.
+    pub instance: String,
+    /// The schema and name of a table or view.
+    pub path: Option<(String, String)>,
     /// Its columns.
     pub fields: Vec<Field>,
     /// The fields that tell every row apart; empty if there are none.

@@ -1,33 +1,81 @@
 //! Where rows go.
 
 pub(crate) mod files;
+mod table;
+
+use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 
+pub(crate) use self::table::ALREADY_COMMITTED;
 use crate::error::Result;
-use crate::model::{Column, Package, Portion, PortionId};
+use crate::job::Job;
+use crate::model::{Delivery, Package, Plan, Portion, PortionId};
+use crate::stop::Stop;
+
+/// Connects to nothing yet.
+pub(crate) fn open(job: &Job, uuid: &str, stop: &Stop) -> Arc<dyn Sink> {
+    match job.target.table {
+        Some(_) => Arc::new(table::Table::new(job, uuid, stop)),
+        None => Arc::new(files::Files::new(&job.target)),
+    }
+}
 
 /// A job's output. Workers write packages, and the coordinator alone publishes and removes them.
 pub(crate) trait Sink: Send + Sync {
-    /// A writer for one worker, which buffers about `memory` bytes at most.
-    fn writer(&self, columns: &[Column], memory: usize) -> Result<Box<dyn Writer>>;
+    /// Refuses a new plan that can't be written here. It changes nothing.
+    fn check(&self, _plan: &Plan) -> Result<()> {
+        Ok(())
+    }
 
-    /// Makes closed packages durable and visible. The state may record them once this returns.
+    /// Makes ready for writers, and may be repeated. Tells whether the output can still change.
+    /// Keys may repeat for a while where workers read different snapshots.
+    fn begin(&self, plan: &Plan, keys_may_repeat: bool) -> Result<bool>;
+
+    /// A writer for one worker, which buffers about `memory` bytes at most.
+    fn writer(&self, plan: &Plan, memory: usize, stop: &Stop) -> Result<Box<dyn Writer>>;
+
+    fn most_writers(&self) -> usize {
+        usize::MAX
+    }
+
+    /// Makes committed packages durable and visible. The state may record them once this returns.
     fn publish(&self, packages: &[&Package]) -> Result<()>;
 
-    /// Whether a published package is still there.
+    /// Whether a published package is still there, as far as can be told without connecting.
     fn holds(&self, package: &Package) -> Result<bool>;
+
+    /// A delivery for each committed package, if the sink keeps a record of its own.
+    fn ledger(&self) -> Result<Option<Vec<Delivery>>> {
+        Ok(None)
+    }
+
+    /// Whether what is written goes out of date when a column changes its type.
+    fn holds_types(&self) -> bool;
+
+    /// Comes before packages are taken out of the records, and refuses if they can't be taken back.
+    fn undo(&self) -> Result<Undone>;
 
     /// Removes whatever the job wrote that the records do not hold. No writer may be at work.
     fn sweep(&self, records: &dyn Records) -> Result<()>;
 
     /// Declares the output complete.
-    fn seal(&self, job_uuid: &str, columns: &[Column], records: &dyn Records) -> Result<()>;
+    fn seal(&self, job_uuid: &str, plan: &Plan, records: &dyn Records) -> Result<()>;
 
+    /// Whether that declaration still stands, as far as can be told without connecting.
     fn is_sealed(&self) -> bool;
 
-    /// Takes the declaration back, durably.
-    fn unseal(&self) -> Result<()>;
+    /// Comes before the job is discarded for another, and refuses if it can't be.
+    fn abandon(&self, successor: &Job) -> Result<()>;
+}
+
+/// What a sink can take back.
+#[derive(PartialEq, Eq)]
+pub(crate) enum Undone {
+    /// Whichever packages leave the records, at the next sweep.
+    Chosen,
+    /// It has dropped them all, since it can't tell their rows apart.
+    Everything,
 }
 
 /// Writes one package at a time.
@@ -43,7 +91,7 @@ pub(crate) trait Writer: Send {
     fn close(&mut self) -> Result<Package>;
 
     /// Hands over the packages closed since the last call. Until then, dropping the writer undoes them.
-    fn commit(&mut self) -> Result<()>;
+    fn commit(&mut self, delivery: &Delivery) -> Result<()>;
 }
 
 /// What the state knows of a job's output.

@@ -1,18 +1,19 @@
 //! Where rows come from, and the few general questions that splits ask.
 
-mod mysql;
-mod postgres;
+pub(crate) mod mysql;
+pub(crate) mod postgres;
 mod sql;
-mod sqlite;
+pub(crate) mod sqlite;
 
 use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use self::sql::names::{NO_SUCH_TABLE, split_name};
 use crate::columnar::Collector;
 use crate::db;
-use crate::error::{Error, Result};
-use crate::job::{Address, Job};
-use crate::model::{Field, Relation, Selection, Slice, Snapshot, Tagging, Value};
+use crate::error::Result;
+use crate::job::{self, Address, Job};
+use crate::model::{Brand, Field, Relation, Selection, Slice, Snapshot, Tagging, Value};
 use crate::stop::Stop;
 
 /// An open table or query. One is opened for each run, and all workers share it.
@@ -150,20 +151,13 @@ pub struct Outline {
 
 /// Opens a job's source, for at most `readers` readers at once.
 pub(crate) fn open(job: &Job, readers: usize, stop: &Stop) -> Result<Arc<dyn Source>> {
-    let location = job.source.location()?;
+    let location = job::locate(&job.source.url)?;
     let (stall_timeout, snapshots) = (job.run.stall_timeout(), job.run.snapshot.unwrap_or(true));
     let engine = match Address::parse(&location)? {
         None => sqlite::open(Path::new(&location), readers, stop)?,
-        Some(url) => match url.scheme.as_str() {
-            "postgres" | "postgresql" => postgres::open(db::postgres::settings(url, stall_timeout)?, snapshots, stop),
-            "mysql" | "mariadb" => mysql::open(db::mysql::settings(url, stall_timeout)?, snapshots),
-            other => {
-                return Err(Error::unknown(
-                    format!("there is no source of the kind {other:?}"),
-                    other,
-                    ["postgres", "mysql", "mariadb"],
-                ));
-            }
+        Some(url) => match db::server(url, stall_timeout)? {
+            (Brand::Postgres, login) => postgres::open(login, snapshots, stop),
+            (_, login) => mysql::open(login, snapshots),
         },
     };
     sql::open(engine, &job.source, stop)

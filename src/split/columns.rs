@@ -4,7 +4,7 @@ use super::Planner;
 use crate::columnar::{Batch, Collector, batch_bytes};
 use crate::error::{Error, ErrorKind, Result};
 use crate::job::{Format, Job, OnMisfit};
-use crate::model::{Column, ColumnType, Field, Relation, Selection, Slice, Value};
+use crate::model::{Brand, Column, ColumnType, Field, Relation, Selection, Slice, Value};
 use crate::source::{Arrangement, Listing, Read};
 
 const SAMPLED_ROWS: u64 = 2000;
@@ -25,12 +25,14 @@ pub(super) fn choose(planner: &mut Planner, job: &Job) -> Result<()> {
 
     planner.plan.columns.clear();
     for name in names {
-        let field = planner.relation().field(&name)?.clone();
+        let mut field = planner.relation().field(&name)?.clone();
         let cast =
             cast_names.iter().zip(job.target.cast.values()).find(|(cast, _)| **cast == name).map(|(_, kind)| *kind);
-        let as_text = cast.is_none()
-            && job.target.on_misfit == OnMisfit::Text
-            && keeps_stored_text(planner, &field, job.target.format);
+        let is_plain = cast.is_none() && job.target.on_misfit == OnMisfit::Text;
+        let as_text = is_plain && keeps_stored_text(planner, &field, job.target.format);
+        if is_plain && planner.relation().engine == Brand::Sqlite && job.target.is_sqlite_table() {
+            field.kind = ColumnType::Any;
+        }
         planner.plan.columns.push(Column { field, cast, as_text });
     }
     Ok(())

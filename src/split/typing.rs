@@ -85,7 +85,7 @@ impl Typist {
         let (kind, name) = (self.field.kind, &self.field.name);
         let value = match kind {
             Text if self.field.untyped => Some(self.untyped_number(text).unwrap_or_else(|| text.into())),
-            Text | List(_) => Some(text.into()),
+            Text | List(_) | Any => Some(text.into()),
             Bytes => Some(match from_hex(text) {
                 None if self.holds_text => text.into(),
                 bytes => Value::Bytes(bytes.unwrap_or_else(|| text.into())),

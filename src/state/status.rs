@@ -40,6 +40,8 @@ pub struct Status {
     pub rows: u64,
     pub bytes: u64,
     pub packages: u64,
+    /// The table that the job loads, if it writes no files.
+    pub table: Option<String>,
     /// Of the portions, how many in a hundred are done.
     pub percent: f64,
     /// The first hundred failed portions.
@@ -74,6 +76,11 @@ pub struct PlannedPortion {
 }
 
 impl Status {
+    /// Where the rows are, such as `12 files`.
+    pub fn destination(&self) -> String {
+        self.table.as_ref().map_or_else(|| count(self.packages, "file"), |table| format!("table {table:?}"))
+    }
+
     /// Of a job that has no state file yet.
     pub(crate) fn blank(state: Phase) -> Self {
         let (failures, notes) = (Vec::new(), Vec::new());
@@ -87,6 +94,7 @@ impl Status {
             rows: 0,
             bytes: 0,
             packages: 0,
+            table: None,
             percent: 0.0,
             failures,
             notes,
@@ -130,6 +138,7 @@ impl State {
                 rows,
                 bytes,
                 packages,
+                table: self.job()?.target.table,
                 percent,
                 failures,
                 notes: plan.notes,

@@ -83,9 +83,25 @@ impl Connection {
 
     /// Runs a statement that gives no rows.
     pub fn execute(&mut self, statement: &str) -> Result<()> {
+        self.insert(statement.as_bytes()).map(drop)
+    }
+
+    /// Runs an INSERT, and gives the number of its warnings.
+    pub fn insert(&mut self, statement: &[u8]) -> Result<u16> {
+        self.exchange(|packets| packets.command(QUERY, statement).and_then(|()| warnings(packets)))
+    }
+
+    /// Runs a LOAD DATA LOCAL, and gives the number of its warnings. Whatever file the server asks
+    /// for, it gets `data`.
+    pub fn load_local(&mut self, statement: &str, data: &[u8]) -> Result<u16> {
+        const ASKS_FOR_FILE: u8 = 0xfb;
         self.exchange(|packets| {
             packets.command(QUERY, statement.as_bytes())?;
-            if packets.receive()?.first() == Some(&0) { Ok(()) } else { Err(garbled()) }
+            if packets.receive()?.first() != Some(&ASKS_FOR_FILE) {
+                return Err(garbled());
+            }
+            data.chunks(256 << 10).chain([&[][..]]).try_for_each(|piece| packets.send(piece))?;
+            warnings(packets)
         })
     }
 
@@ -145,6 +161,16 @@ impl Drop for Connection {
     fn drop(&mut self) {
         let _ = if self.is_busy && self.mark.is_some() { self.kill() } else { self.packets.command(QUIT, &[]) };
     }
+}
+
+/// Reads an OK packet.
+fn warnings(packets: &mut Packets) -> Result<u16> {
+    let mut answer = Bytes(packets.receive()?);
+    let ([0], _rows, _last_id) = (answer.array()?, length(&mut answer)?, length(&mut answer)?) else {
+        return Err(garbled());
+    };
+    let [_, _, low, high] = answer.array()?;
+    Ok(u16::from_le_bytes([low, high]))
 }
 
 /// The statement's id and its columns.

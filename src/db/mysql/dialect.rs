@@ -2,7 +2,7 @@
 
 use crate::db::dialect::{Dialect, Tuples, like_pattern};
 use crate::model::words::hex;
-use crate::model::{ColumnType, Field, PatternPart, Value};
+use crate::model::{Brand, ColumnType, Field, PatternPart, Value};
 
 pub(crate) struct Mysql;
 
@@ -18,6 +18,14 @@ impl Mysql {
 }
 
 impl Dialect for Mysql {
+    fn engine(&self) -> Brand {
+        Brand::Mysql
+    }
+
+    fn instance_query(&self) -> &'static str {
+        "SELECT concat_ws(' ', @@hostname, @@port, @@datadir)"
+    }
+
     fn quote(&self, name: &str) -> String {
         format!("`{}`", name.replace('`', "``"))
     }

@@ -94,6 +94,18 @@ impl Connection {
         })
     }
 
+    /// Runs a COPY FROM STDIN with all of its data.
+    pub fn copy_in(&mut self, copy: &str, data: &[u8]) -> Result<()> {
+        // If the statement fails, the server passes over the data.
+        send(&mut self.wire, |out| {
+            frontend::query(copy, out)?;
+            frontend::CopyData::new(data)?.write(out);
+            frontend::copy_done(out);
+            Ok(())
+        })?;
+        self.until_ready(|_, _| Ok(()))
+    }
+
     /// The columns of a single statement, which is not run.
     pub fn describe(&mut self, select: &str) -> Result<Vec<Described>> {
         send(&mut self.wire, |out| {

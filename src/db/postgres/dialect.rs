@@ -2,7 +2,7 @@
 
 use crate::db::dialect::{Dialect, Tuples, like_pattern};
 use crate::model::words::hex;
-use crate::model::{ColumnType, Field, PatternPart, Value};
+use crate::model::{Brand, ColumnType, Field, PatternPart, Value};
 
 /// Types whose binary form is their text.
 const TEXTS: [&str; 5] = ["text", "character varying", "character", "bpchar", "name"];
@@ -41,7 +41,7 @@ fn type_name(field: &Field) -> &str {
     field.declared.split(['(', '[']).next().unwrap_or_default()
 }
 
-fn is_text(field: &Field) -> bool {
+pub(crate) fn is_text(field: &Field) -> bool {
     TEXTS.contains(&type_name(field)) && !field.declared.ends_with(']')
 }
 
@@ -53,6 +53,14 @@ fn may_be_composite(field: &Field) -> bool {
 }
 
 impl Dialect for Postgres {
+    fn engine(&self) -> Brand {
+        Brand::Postgres
+    }
+
+    fn instance_query(&self) -> &'static str {
+        "SELECT concat(pg_postmaster_start_time(), current_database())"
+    }
+
     fn literal(&self, field: &Field, value: &Value) -> String {
         let text = match value {
             Value::Null => return "NULL".to_owned(),

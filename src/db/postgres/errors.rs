@@ -14,6 +14,14 @@ pub(super) fn from_response(body: &[u8]) -> Error {
         match kind {
             b'C' => code = text,
             b'M' => message = text,
+            // Where in a COPY it was: the column and the value.
+            b'W' if text.starts_with("COPY") => {
+                message = format!(
+                    "{message} ({})",
+                    text.split_once(", column ").map_or(text.clone(), |(_, rest)| format!("column {rest}"))
+                )
+            }
+            b'D' => message = format!("{message}: {text}"),
             b'H' => hint = Some(text),
             _ => {}
         }

@@ -10,5 +10,8 @@ mod login;
 mod settings;
 
 pub(crate) use connection::{Connection, Described};
-pub(crate) use dialect::Postgres;
+pub(crate) use dialect::{Postgres, is_text};
 pub(crate) use settings::settings;
+
+/// Its dates count from 2000-01-01, which is this many days after 1970-01-01.
+pub(crate) const EPOCH_DAYS: i64 = 10_957;

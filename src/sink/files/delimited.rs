@@ -1,5 +1,6 @@
 //! CSV as in RFC 4180, and TSV, both with NULL kept apart from text as PostgreSQL's COPY does.
 
+use arrow_array::RecordBatch;
 use arrow_schema::Schema;
 
 use super::text::{Lines, any_byte};
@@ -54,6 +55,17 @@ impl Delimited {
             out.extend(text.iter().flat_map(|byte| format!("\\{byte:03o}").into_bytes()));
         }
     }
+}
+
+/// Lines that PostgreSQL's text COPY reads.
+pub(in crate::sink) fn write_tsv(rows: &RecordBatch, out: &mut Vec<u8>) -> Result<()> {
+    let lines = Delimited::new(&Target { format: Format::Tsv, ..Target::default() })?;
+    let columns = lines.marked(rows);
+    for row in 0..rows.num_rows() {
+        lines.row(&columns, row, out);
+        out.push(b'\n');
+    }
+    Ok(())
 }
 
 fn quote(text: &[u8], out: &mut Vec<u8>) {

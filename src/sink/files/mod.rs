@@ -16,13 +16,15 @@ mod writer;
 use std::fs;
 use std::path::PathBuf;
 
+pub(super) use self::delimited::write_tsv;
 pub(crate) use self::gauge::Gauge;
 use self::names::{MANIFEST, SUCCESS};
-use super::{Records, Sink, Writer};
+use super::{Records, Sink, Undone, Writer};
 use crate::error::{IoContext, Result};
 use crate::hook;
-use crate::job::Target;
-use crate::model::{Column, Package};
+use crate::job::{Job, Target};
+use crate::model::{Package, Plan};
+use crate::stop::Stop;
 
 #[derive(Clone)]
 pub(crate) struct Files {
@@ -33,6 +35,15 @@ pub(crate) struct Files {
 impl Files {
     pub fn new(target: &Target) -> Self {
         Self { folder: PathBuf::from(&target.to), target: target.clone() }
+    }
+
+    fn unseal(&self) -> Result<()> {
+        for name in [SUCCESS, MANIFEST] {
+            if durable::remove(&self.folder.join(name))? {
+                durable::sync(&self.folder)?;
+            }
+        }
+        Ok(())
     }
 
     fn is_leftover(&self, file: &str, records: &dyn Records) -> Result<bool> {
@@ -51,8 +62,24 @@ impl Files {
 }
 
 impl Sink for Files {
-    fn writer(&self, columns: &[Column], memory: usize) -> Result<Box<dyn Writer>> {
-        Ok(Box::new(writer::FileWriter::new(self.clone(), columns, memory)))
+    fn begin(&self, _: &Plan, _: bool) -> Result<bool> {
+        self.unseal().map(|()| true)
+    }
+
+    fn holds_types(&self) -> bool {
+        !self.target.format.is_untyped()
+    }
+
+    fn undo(&self) -> Result<Undone> {
+        Ok(Undone::Chosen)
+    }
+
+    fn abandon(&self, _: &Job) -> Result<()> {
+        self.unseal()
+    }
+
+    fn writer(&self, plan: &Plan, memory: usize, _: &Stop) -> Result<Box<dyn Writer>> {
+        Ok(Box::new(writer::FileWriter::new(self.clone(), &plan.columns, memory)))
     }
 
     fn publish(&self, packages: &[&Package]) -> Result<()> {
@@ -78,9 +105,9 @@ impl Sink for Files {
         if removed { durable::sync(&self.folder) } else { Ok(()) }
     }
 
-    fn seal(&self, job_uuid: &str, columns: &[Column], records: &dyn Records) -> Result<()> {
+    fn seal(&self, job_uuid: &str, plan: &Plan, records: &dyn Records) -> Result<()> {
         let path = self.folder.join(names::temporary(MANIFEST));
-        manifest::write(&path, job_uuid, &self.target, columns, records)?;
+        manifest::write(&path, job_uuid, &self.target, &plan.columns, records)?;
         durable::publish(&self.folder, &[MANIFEST])?;
         hook::reach("manifest")?;
         // An empty file is whole as soon as it exists.
@@ -91,14 +118,5 @@ impl Sink for Files {
 
     fn is_sealed(&self) -> bool {
         [SUCCESS, MANIFEST].iter().all(|name| self.folder.join(name).exists())
-    }
-
-    fn unseal(&self) -> Result<()> {
-        for name in [SUCCESS, MANIFEST] {
-            if durable::remove(&self.folder.join(name))? {
-                durable::sync(&self.folder)?;
-            }
-        }
-        Ok(())
     }
 }

@@ -19,7 +19,14 @@ pub(super) trait Lines: Send {
     /// Whether any of these bytes may need quoting or escaping.
     fn is_special(&self, text: &[u8]) -> bool;
 
-    /// A column is marked plain if none of its text is special.
+    /// Marks a column as plain if none of its text is special.
+    fn marked<'a>(&self, rows: &'a RecordBatch) -> Vec<(View<'a>, bool)> {
+        View::all(rows)
+            .into_iter()
+            .map(|view| (view, !view.joined().is_some_and(|text| self.is_special(text))))
+            .collect()
+    }
+
     fn row(&self, columns: &[(View, bool)], row: usize, out: &mut Vec<u8>);
 }
 
@@ -73,8 +80,7 @@ impl<L: Lines> Encoder for Text<L> {
     fn write(&mut self, rows: &RecordBatch) -> io::Result<()> {
         // Small enough to stay in the processor's cache.
         const BUFFER_BYTES: usize = 256 << 10;
-        let marked = |view: View<'_>| !view.joined().is_some_and(|text| self.lines.is_special(text));
-        let columns: Vec<_> = View::all(rows).into_iter().map(|view| (view, marked(view))).collect();
+        let columns = self.lines.marked(rows);
         for row in 0..rows.num_rows() {
             self.lines.row(&columns, row, &mut self.buffer);
             self.end_line();

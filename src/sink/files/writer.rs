@@ -17,7 +17,7 @@ use super::{Files, names};
 use crate::columnar::arrow_schema;
 use crate::error::{Error, IoContext, Result};
 use crate::job::{Format, Target};
-use crate::model::{Column, Package, Portion};
+use crate::model::{Column, Delivery, Package, Portion};
 use crate::sink::Writer;
 
 pub(super) fn encoder(
@@ -86,7 +86,7 @@ impl Writer for FileWriter {
         Ok(Package { bytes: output.bytes, hash: output.hash(), ..std::mem::take(&mut self.package) })
     }
 
-    fn commit(&mut self) -> Result<()> {
+    fn commit(&mut self, _: &Delivery) -> Result<()> {
         self.uncommitted.clear();
         Ok(())
     }

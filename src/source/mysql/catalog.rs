@@ -15,7 +15,7 @@ pub(super) fn describe(connection: &mut Connection, select: &str) -> Result<Rela
     Ok(Relation { fields: fields.collect(), ..Relation::default() })
 }
 
-pub(super) fn table(connection: &mut Connection, wanted: &str) -> Result<(Relation, String)> {
+pub(crate) fn table(connection: &mut Connection, wanted: &str) -> Result<(Relation, String)> {
     let Table { schema, name, kind, .. } = names::resolve(wanted, &mut |candidates| {
         let filter = match candidates {
             Some(names) => format!(
@@ -28,20 +28,29 @@ pub(super) fn table(connection: &mut Connection, wanted: &str) -> Result<(Relati
     })?;
     let from = format!("{}.{}", Mysql.quote(&schema), Mysql.quote(&name));
     let everything = format!("SELECT * FROM {from}");
-    if kind.contains("VIEW") {
-        return Ok((Relation { title: format!("view {name:?}"), ..describe(connection, &everything)? }, from));
-    }
-    let mut relation = Relation {
-        title: format!("table {name:?}"),
-        fields: connection.describe(&everything)?,
-        stored: true,
-        ..Relation::default()
+    let own = format!("table_schema = {} AND table_name = {}", Mysql::text(&schema), Mysql::text(&name));
+    let mut relation = match kind.contains("VIEW") {
+        true => Relation { title: format!("view {name:?}"), ..describe(connection, &everything)? },
+        false => Relation {
+            title: format!("table {name:?}"),
+            fields: connection.describe(&everything)?,
+            stored: true,
+            ..Relation::default()
+        },
     };
+    relation.path = Some((schema, name));
+    let definitions = connection.fetch(&format!(
+"SELECT convert(column_name USING utf8mb4), convert(concat_ws(' COLLATE ', column_type, collation_name) USING utf8mb4) \
+         FROM information_schema.columns WHERE {own}"
+))?;
+    for field in &mut relation.fields {
+        field
+            .definition
+            .extend(definitions.iter().find(|row| row[0] == field.name.as_str().into()).map(|row| row[1].to_string()));
+    }
     let unique = connection.fetch(&format!(
         "SELECT convert(index_name USING utf8mb4), convert(column_name USING utf8mb4) FROM information_schema.statistics \
-         WHERE table_schema = {} AND table_name = {} AND non_unique = 0 ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index",
-        Mysql::text(&schema),
-        Mysql::text(&name)
+         WHERE {own} AND non_unique = 0 ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index"
     ))?;
     relation.key = names::first_key(&unique, &relation);
     Ok((relation, from))

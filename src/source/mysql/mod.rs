@@ -1,7 +1,7 @@
 //! MySQL and MariaDB as a source. Connections can't share a snapshot without locking the server,
 //! so each has its own.
 
-mod catalog;
+pub(crate) mod catalog;
 
 use std::sync::Arc;
 

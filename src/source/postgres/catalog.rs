@@ -29,7 +29,7 @@ pub(super) fn describe(connection: &mut Connection, select: &str) -> Result<Rela
             None => column_type(&declared),
         };
         let printed = kind == ColumnType::Text && facts[2] == Value::Int(0);
-        Field { declared, printed, ..Field::new(column.name, kind) }
+        Field { definition: declared.clone(), declared, printed, ..Field::new(column.name, kind) }
     };
     Ok(Relation { fields: columns.into_iter().zip(types).map(field).collect(), ..Relation::default() })
 }
@@ -61,7 +61,7 @@ pub(super) fn family(from: &str) -> String {
     )
 }
 
-pub(super) fn table(connection: &mut Connection, wanted: &str) -> Result<(Relation, String)> {
+pub(crate) fn table(connection: &mut Connection, wanted: &str) -> Result<(Relation, String)> {
     let Table { schema, name, kind, .. } = names::resolve(wanted, &mut |candidates| {
         let filter = match candidates {
             Some(names) => format!(
@@ -74,7 +74,8 @@ pub(super) fn table(connection: &mut Connection, wanted: &str) -> Result<(Relati
     })?;
     let from = format!("{}.{}", Postgres.quote(&schema), Postgres.quote(&name));
     let title = format!("{} {name:?}", if kind == "v" { "view" } else { "table" });
-    let mut relation = Relation { title, ..describe(connection, &format!("SELECT * FROM {from}"))? };
+    let mut relation =
+        Relation { title, path: Some((schema, name)), ..describe(connection, &format!("SELECT * FROM {from}"))? };
     let kinds = connection
         .fetch(&format!("{} SELECT relkind::text FROM family JOIN pg_class USING (oid)", family(&from)))?
         .concat();

@@ -3,12 +3,11 @@
 use chrono::NaiveDate;
 
 use crate::columnar::{Cell, Collector, MICROS_PER_DAY};
+use crate::db::postgres::EPOCH_DAYS;
 use crate::db::{Bytes, garbled};
 use crate::error::Result;
 use crate::model::{ColumnType, Field};
 
-/// PostgreSQL counts from 2000-01-01.
-const EPOCH_DAYS: i64 = 10_957;
 /// 0001-01-01 and 9999-12-31, in days since 1970.
 const DAYS: std::ops::RangeInclusive<i64> = -719_162..=2_932_896;
 
@@ -50,7 +49,7 @@ impl Decoder {
 fn push(out: &mut Collector, column: usize, kind: ColumnType, value: &[u8]) -> Result<()> {
     use ColumnType as T;
     match kind {
-        T::Text | T::List(_) => out.push(column, Cell::Text(value)),
+        T::Text | T::List(_) | T::Any => out.push(column, Cell::Text(value)),
         T::Bytes => out.push(column, Cell::Bytes(value)),
         T::Bool => out.push(column, Cell::Bool(exactly(value)? != [0])),
         T::Int16 => out.push(column, Cell::Int(i16::from_be_bytes(exactly(value)?).into())),

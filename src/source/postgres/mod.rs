@@ -1,6 +1,6 @@
 //! PostgreSQL as a source.
 
-mod catalog;
+pub(crate) mod catalog;
 mod copy;
 mod outline;
 mod snapshot;

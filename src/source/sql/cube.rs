@@ -47,6 +47,7 @@ pub(super) fn declare(
         hidden: table.fields.iter().filter(|field| !key.contains(&field.name)).cloned().collect(),
         aliases: key.iter().map(|name| (name.clone(), name.clone())).collect(),
         key,
+        path: table.path.clone(),
         by_request: true,
         splits_on_key_only: true,
         ..relation

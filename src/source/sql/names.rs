@@ -3,6 +3,9 @@
 use crate::error::{Error, Result};
 use crate::model::{Relation, Value};
 
+/// The code of the error for a name that finds nothing.
+pub(crate) const NO_SUCH_TABLE: &str = "no such table";
+
 pub(in crate::source) struct Table {
     pub schema: String,
     pub name: String,
@@ -48,7 +51,7 @@ pub(in crate::source) fn resolve(wanted: &str, lookup: Lookup) -> Result<Table> 
             }
         }
     }
-    let error = Error::usage(format!("the database has no table {wanted:?}"));
+    let error = Error::usage(format!("the database has no table {wanted:?}")).with_code(NO_SUCH_TABLE);
     if let Some(elsewhere) = candidates.first() {
         return Err(error.help(format!("did you mean \"{}.{}\"?", elsewhere.schema, elsewhere.name)));
     }
@@ -57,8 +60,17 @@ pub(in crate::source) fn resolve(wanted: &str, lookup: Lookup) -> Result<Table> 
     Err(if known.is_empty() {
         error.help("this user sees no tables in it; check the URL")
     } else {
-        Error::unknown(error, wanted, known.iter().map(String::as_str))
+        Error::unknown(error, wanted, known.iter().map(String::as_str)).with_code(NO_SUCH_TABLE)
     })
+}
+
+/// The schema, if any, and the name of a table that is yet to be made.
+pub(crate) fn split_name(text: &str) -> (Option<String>, String) {
+    let is_outside_quotes = |dot: &usize| text[..*dot].matches(['"', '`']).count().is_multiple_of(2);
+    match text.match_indices('.').map(|(dot, _)| dot).find(is_outside_quotes) {
+        Some(dot) => (Some(unquoted(&text[..dot])), unquoted(&text[dot + 1..])),
+        None => (None, unquoted(text)),
+    }
 }
 
 fn unquoted(name: &str) -> String {

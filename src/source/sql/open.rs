@@ -40,6 +40,10 @@ pub(in crate::source) fn open(engine: Box<dyn Engine>, input: &Input, stop: &Sto
     if !input.key.is_empty() && !relation.splits_on_key_only {
         relation.key = relation.find_all(&input.key)?;
     }
+    relation.engine = dialect.engine();
+    if !dialect.instance_query().is_empty() {
+        relation.instance = session.fetch(dialect.instance_query())?.concat().iter().map(ToString::to_string).collect();
+    }
     drop(session);
     engine.begin(&from).map_err(Error::into_usage)?;
     let sql = Sql { dialect, relation, from, condition, variables: variables.map(Arc::new) };

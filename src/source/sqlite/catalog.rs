@@ -6,14 +6,18 @@ use crate::db::Dialect;
 use crate::db::sqlite::Sqlite;
 use crate::error::{Error, Result};
 use crate::model::{ColumnType, Field, Relation};
+use crate::source::NO_SUCH_TABLE;
 
 pub(super) fn describe(connection: &Connection, select: &str) -> Result<Relation> {
     let statement = connection.prepare(select)?;
     let field = |column: rusqlite::Column| {
         let declared = column.decl_type().unwrap_or_default();
-        let kind = column_type(declared);
+        let (kind, is_plain) =
+            (column_type(declared), |char: char| char.is_ascii_alphanumeric() || " _(,)".contains(char));
         Field {
             declared: declared.to_owned(),
+            // A declared type can be any text at all.
+            definition: if declared.chars().all(is_plain) { declared.to_owned() } else { Sqlite.quote(declared) },
             untyped: kind.is_none(),
             ..Field::new(column.name(), kind.unwrap_or(ColumnType::Text))
         }
@@ -40,7 +44,7 @@ fn column_type(declared: &str) -> Option<ColumnType> {
     })
 }
 
-pub(super) fn table(connection: &Connection, wanted: &str) -> Result<(Relation, String)> {
+pub(crate) fn table(connection: &Connection, wanted: &str) -> Result<(Relation, String)> {
     let mut statement = connection.prepare("SELECT name, type, wr FROM pragma_table_list WHERE schema = 'main'")?;
     let tables: Vec<(String, String, bool)> =
         statement.query_map([], |row| row.try_into())?.collect::<rusqlite::Result<_>>()?;
@@ -49,14 +53,21 @@ pub(super) fn table(connection: &Connection, wanted: &str) -> Result<(Relation, 
         let names = tables.iter().map(|(name, ..)| name.as_str()).filter(|name| !name.starts_with("sqlite_"));
         let error = Error::usage(format!("the database has no table {wanted:?}"))
             .help("it has no tables at all; check the path");
-        return Err(if tables.len() > 1 { Error::unknown(error, wanted, names) } else { error });
+        return Err(
+            if tables.len() > 1 { Error::unknown(error, wanted, names) } else { error }.with_code(NO_SUCH_TABLE)
+        );
     };
     let title = format!("{} {name:?}", if kind == "view" { "view" } else { "table" });
     // The schema's name keeps a table apart from anything that a statement names for itself.
     let from = format!("main.{}", Sqlite.quote(name));
     let described =
         describe(connection, &format!("SELECT * FROM {from}")).map_err(|error| error.into_usage().within(&title))?;
-    let mut relation = Relation { title, stored: kind == "table" || kind == "shadow", ..described };
+    let mut relation = Relation {
+        title,
+        path: Some(("main".to_owned(), name.clone())),
+        stored: kind == "table" || kind == "shadow",
+        ..described
+    };
     if relation.stored {
         add_key(connection, name, *without_rowid, &mut relation)?;
     }
@@ -76,6 +87,15 @@ fn add_key(connection: &Connection, table: &str, without_rowid: bool, relation: 
     }
     for field in &mut relation.fields {
         field.nullable = !not_null.contains(&field.name);
+        let collation = connection
+            .column_metadata(Some("main"), table, field.name.as_str())?
+            .1
+            .map(|name| name.to_string_lossy().to_uppercase());
+        field.definition.extend(
+            collation
+                .filter(|name| ["NOCASE", "RTRIM"].contains(&name.as_str()))
+                .map(|name| format!(" COLLATE {name}")),
+        );
     }
     if !is_rowid && !without_rowid {
         let is_free = |name: &&str| !relation.fields.iter().any(|field| field.name.eq_ignore_ascii_case(name));

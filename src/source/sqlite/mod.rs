@@ -1,6 +1,6 @@
 //! A SQLite file as a source.
 
-mod catalog;
+pub(crate) mod catalog;
 mod outline;
 mod scan;
 mod snapshot;
@@ -17,7 +17,7 @@ use super::sql::{Engine, Session, Sql};
 use super::{Arrangement, EachValue, Listing, Outline};
 use crate::columnar::{Cell, Collector};
 use crate::db::Dialect;
-use crate::db::sqlite::Sqlite;
+use crate::db::sqlite::{self, Sqlite};
 use crate::error::{Error, Result};
 use crate::model::{Field, Relation, Snapshot, Value};
 use crate::stop::Stop;
@@ -50,10 +50,8 @@ impl Engine for Pool {
     }
 
     fn session(&self, _steady: bool, stop: &Stop) -> Result<Box<dyn Session>> {
-        const STEPS_BETWEEN_CHECKS: i32 = 50_000;
         let mut connection = self.idle.try_recv().map_err(|_| Error::permanent("every connection is in use"))?;
-        let stop = stop.clone();
-        connection.progress_handler(STEPS_BETWEEN_CHECKS, Some(move || stop.is_set()))?;
+        sqlite::stop_with(&mut connection, stop)?;
         // After some errors SQLite ends the transaction by itself.
         let snapshot = if connection.is_autocommit() { None } else { Some(self.snapshot) };
         Ok(Box::new(Lent { connection: Some(connection), home: self.home.clone(), snapshot }))
@@ -115,13 +113,7 @@ impl Session for Lent {
     }
 
     fn values(&mut self, select: &str, each: &mut dyn FnMut(Vec<Value>) -> Result<()>) -> Result<()> {
-        let mut statement = self.connection().prepare(select)?;
-        let width = statement.column_count();
-        let mut rows = statement.raw_query();
-        while let Some(row) = rows.next()? {
-            each((0..width).map(|column| owned(row.get_ref_unwrap(column))).collect())?;
-        }
-        Ok(())
+        sqlite::values(self.connection(), select, each)
     }
 
     fn tally(&mut self, sql: &Sql, listing: &Listing, each: EachValue) -> Result<()> {
@@ -147,15 +139,5 @@ impl Session for Lent {
 
     fn outline(&mut self, sql: &Sql) -> Result<Option<Outline>> {
         outline::outline(self, sql)
-    }
-}
-
-fn owned(value: ValueRef) -> Value {
-    match value {
-        ValueRef::Null => Value::Null,
-        ValueRef::Integer(n) => Value::Int(n),
-        ValueRef::Real(n) => Value::Real(n),
-        ValueRef::Text(text) => Value::from_text(text),
-        ValueRef::Blob(bytes) => Value::Bytes(bytes.to_vec()),
     }
 }

@@ -6,7 +6,8 @@ use foldhash::HashMap;
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 
-use super::{owned, scan};
+use super::scan;
+use crate::db::sqlite::owned;
 use crate::error::{Error, Result};
 use crate::model::Value;
 use crate::source::sql::{Session, Sql};

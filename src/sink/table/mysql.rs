@@ -1,0 +1,302 @@
+//! Loading into MySQL and MariaDB.
+
+use arrow_array::RecordBatch;
+
+use super::database::{self, Database, Name, Swap};
+use super::fit::refusal;
+use super::layout::name_list;
+use crate::columnar::{Cell, View};
+use crate::db::mysql::{Connection, Mysql};
+use crate::db::{Dialect, Login};
+use crate::error::{Error, Result};
+use crate::model::words::hex_digits;
+use crate::model::{Column, ColumnType, Field, Relation, Value};
+use crate::source;
+use crate::stop::Stop;
+
+const LONGEST_NAME: usize = 64 * 3;
+/// What InnoDB allows a key, in characters of four bytes, less some room for other columns.
+const KEY_CHARACTERS: usize = 750;
+/// Stays well below the smallest usual `max_allowed_packet`.
+const INSERT_BYTES: usize = 1 << 20;
+
+struct Server {
+    connection: Connection,
+    /// MySQL 8 turns LOAD DATA LOCAL off by default.
+    takes_files: bool,
+    buffer: Vec<u8>,
+}
+
+pub(super) fn connect(login: &Login, stop: &Stop) -> Result<Box<dyn Database>> {
+    let mut connection = Connection::open(login, stop)?;
+    connection.execute("SET sql_mode = 'STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', autocommit = 1, sql_notes = 1")?;
+    let takes_files = connection.fetch("SELECT @@local_infile")?.concat() == [Value::Int(1)];
+    Ok(Box::new(Server { connection, takes_files, buffer: Vec::new() }))
+}
+
+/// A condition on the catalogue's columns for a table's schema and name.
+fn is(table: &Name, schema: &str, name: &str) -> String {
+    format!("{schema} = {} AND {name} = {}", Mysql::text(&table.schema), Mysql::text(&table.name))
+}
+
+impl Database for Server {
+    fn dialect(&self) -> &'static dyn Dialect {
+        &Mysql
+    }
+
+    fn execute(&mut self, statement: &str) -> Result<()> {
+        self.connection.execute(statement)
+    }
+
+    fn fetch(&mut self, select: &str) -> Result<Vec<Vec<Value>>> {
+        self.connection.fetch(select)
+    }
+
+    fn table(&mut self, name: &str) -> Result<Relation> {
+        Ok(source::mysql::catalog::table(&mut self.connection, name)?.0)
+    }
+
+    fn new_name(&mut self, name: &str) -> Result<Name> {
+        database::qualified(self, name, "SELECT database()", LONGEST_NAME)
+    }
+
+    fn column_type(&mut self, column: &Column, is_own_engine: bool, key_width: Option<usize>) -> Result<String> {
+        use ColumnType::*;
+        let Field { definition, declared, nullable, .. } = &column.field;
+        // A geometry is read as text. A column of a query has no definition.
+        if is_own_engine && declared != "geometry" && !definition.is_empty() {
+            return Ok(format!("{definition}{}", if *nullable { " NULL" } else { "" }));
+        }
+        let name = match (column.kind(), key_width) {
+            (Decimal(precision, scale @ ..=30), _) => return Ok(format!("decimal({precision},{scale})")),
+            (Bytes, Some(width)) => return Ok(format!("varbinary({})", 4 * KEY_CHARACTERS / width)),
+            (Text | List(_), Some(width)) => return Ok(format!("varchar({})", KEY_CHARACTERS / width)),
+            (Bool, _) => "boolean",
+            (Int16, _) => "smallint",
+            (Int32, _) => "int",
+            (Int64, _) => "bigint",
+            (UInt64, _) => "bigint unsigned",
+            (Float32, _) => "float",
+            (Float64, _) => "double",
+            (Date, _) => "date",
+            (Time, _) => "time(6)",
+            (Timestamp | Instant, _) => "datetime(6)",
+            (Bytes, None) => "longblob",
+            (Text | List(_) | Decimal(..) | Any, _) => "longtext",
+        };
+        Ok(name.to_owned())
+    }
+
+    fn table_options(&self) -> &'static str {
+        " ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
+    }
+
+    fn required_columns(&mut self, table: &Name) -> Result<Vec<String>> {
+        self.texts(&format!(
+            "SELECT convert(column_name USING utf8mb4) FROM information_schema.columns \
+             WHERE {} AND is_nullable = 'NO' AND column_default IS NULL AND extra = ''",
+            is(table, "table_schema", "table_name")
+        ))
+    }
+
+    fn check_appendable(&mut self, table: &Name) -> Result<()> {
+        let engines = self.texts(&format!(
+            "SELECT convert(engine USING utf8mb4) FROM information_schema.tables JOIN information_schema.engines USING (engine) \
+             WHERE {} AND transactions <> 'YES'",
+            is(table, "table_schema", "table_name")
+        ))?;
+        engines.first().map_or(Ok(()), |engine| {
+            Err(Error::usage(format!(
+                "table {:?} is {engine}, which has no transactions, so a resume could double rows",
+                table.name
+            ))
+            .help("run ALTER TABLE ... ENGINE=InnoDB on it first"))
+        })
+    }
+
+    fn would_lose(&mut self, table: &Name) -> Result<Vec<String>> {
+        self.check_appendable(table)?;
+        let mut lost = Vec::new();
+        for (phrase, name, catalogue, condition) in [
+            ("its trigger", "trigger_name", "triggers", is(table, "event_object_schema", "event_object_table")),
+            (
+                "the foreign key",
+                "constraint_name",
+                "key_column_usage",
+                is(table, "referenced_table_schema", "referenced_table_name"),
+            ),
+            (
+                "its constraint",
+                "constraint_name",
+                "table_constraints",
+                is(table, "table_schema", "table_name") + " AND constraint_type IN ('FOREIGN KEY', 'CHECK')",
+            ),
+            ("its partition", "partition_name", "partitions", is(table, "table_schema", "table_name")),
+        ] {
+            let names = self.texts(&format!(
+                "SELECT convert({name} USING utf8mb4) FROM information_schema.{catalogue} WHERE {condition}"
+            ))?;
+            lost.extend(names.iter().map(|name| format!("{phrase} {name:?}")));
+        }
+        Ok(lost)
+    }
+
+    fn load(&mut self, table: &str, fields: &[Field], rows: &RecordBatch) -> Result<()> {
+        let views = View::all(rows);
+        let mut start = 0;
+        while start < rows.num_rows() {
+            self.buffer.clear();
+            let (end, warnings) = if self.takes_files {
+                (0..rows.num_rows()).for_each(|row| write_row(&views, row, false, &mut self.buffer));
+                (rows.num_rows(), self.connection.load_local(&load_statement(table, fields), &self.buffer))
+            } else {
+                self.buffer.extend(
+                    format!(
+                        "INSERT INTO {table} ({}) VALUES ",
+                        name_list(&Mysql, fields.iter().map(|field| &field.name))
+                    )
+                    .bytes(),
+                );
+                let mut end = start;
+                while end < rows.num_rows() && (end == start || self.buffer.len() < INSERT_BYTES) {
+                    write_row(&views, end, true, &mut self.buffer);
+                    end += 1;
+                }
+                (end, self.connection.insert(&self.buffer[..self.buffer.len() - 1]))
+            };
+            // With LOCAL, the server turns every error in a row into a warning and goes on.
+            let outcome = warnings.and_then(|count| if count == 0 { Ok(()) } else { Err(self.first_warning()) });
+            outcome.map_err(|error| with_value(error, fields, &views, start..end))?;
+            start = end;
+        }
+        Ok(())
+    }
+
+    fn swap(&mut self, Swap { staging, table, old, key }: &Swap) -> Result<()> {
+        let (staged, own) = (staging.sql(&Mysql), table.sql(&Mysql));
+        if let (Some(key), true) = (key.sql(&Mysql), self.indexes(staging)?.is_empty()) {
+            self.execute(&format!("ALTER TABLE {staged} ADD {key}"))?;
+        }
+        let mut renames = format!("{staged} TO {own}");
+        if old.is_some() {
+            for mut index in self.indexes(table)? {
+                let has = self.indexes(staging)?;
+                if !has.contains(&index) && has.iter().any(|index| index.starts_with("PRIMARY")) {
+                    index = index.replacen("PRIMARY KEY", "UNIQUE KEY `former_primary_key`", 1);
+                }
+                if !has.contains(&index) {
+                    self.execute(&format!("ALTER TABLE {staged} ADD {index}")).map_err(|error| error.within(&index))?;
+                }
+            }
+            renames = format!("{own} TO {}, {renames}", replaced(staging).sql(&Mysql));
+        }
+        // Grants and views go by name, so they need no help.
+        self.execute(&format!("RENAME TABLE {renames}"))
+    }
+
+    fn tidy_up(&mut self, staging: &Name) -> Result<()> {
+        let old = replaced(staging);
+        if self.look_up(&old)?.is_some() { self.execute(&format!("DROP TABLE {}", old.sql(&Mysql))) } else { Ok(()) }
+    }
+}
+
+impl Server {
+    /// Each as the clause that would add it.
+    fn indexes(&mut self, table: &Name) -> Result<Vec<String>> {
+        let create = self
+            .fetch(&format!("SHOW CREATE TABLE {}", table.sql(&Mysql)))?
+            .concat()
+            .pop()
+            .map(|create| create.to_string())
+            .unwrap_or_default();
+        let is_index =
+            |line: &&str| line.split(['`', '(']).next().is_some_and(|words| words.trim_end().ends_with("KEY"));
+        Ok(create.lines().map(|line| line.trim().trim_end_matches(',')).filter(is_index).map(String::from).collect())
+    }
+
+    fn first_warning(&mut self) -> Error {
+        let message = self.fetch("SHOW WARNINGS LIMIT 1").map(|warning| warning.concat().pop());
+        message.map_or_else(
+            |error| error,
+            |message| Error::permanent(message.unwrap_or("the server warned of something".into())),
+        )
+    }
+}
+
+fn replaced(staging: &Name) -> Name {
+    staging.sibling(&format!("{}_old", staging.name))
+}
+
+/// The server names the column and the row, but seldom the value.
+fn with_value(error: Error, fields: &[Field], views: &[View], rows: std::ops::Range<usize>) -> Error {
+    let message = error.to_string();
+    let blamed = message.rsplit_once(" at row ").and_then(|(problem, number)| {
+        let row = rows.clone().nth(number.parse::<usize>().ok()?.checked_sub(1)?)?;
+        let is_named =
+            |field: &Field| ["'", "`"].iter().any(|quote| problem.ends_with(&format!("{quote}{}{quote}", field.name)));
+        fields
+            .iter()
+            .zip(views)
+            .find(|(field, _)| is_named(field))
+            .map(|(field, view)| refusal(field, &view.cell(row).text()))
+    });
+    blamed.unwrap_or(error)
+}
+
+fn load_statement(table: &str, fields: &[Field]) -> String {
+    let (mut names, mut conversions) = (Vec::new(), Vec::new());
+    for (place, field) in fields.iter().enumerate() {
+        let conversion = match field.declared.as_str() {
+            "binary" => Some(format!("unhex(@v{place})")),
+            "bit" => Some(format!("cast(@v{place} AS unsigned)")),
+            _ => None,
+        };
+        names.push(if conversion.is_some() { format!("@v{place}") } else { Mysql.quote(&field.name) });
+        conversions.extend(conversion.map(|conversion| format!("{} = {conversion}", Mysql.quote(&field.name))));
+    }
+    let set = if conversions.is_empty() { "" } else { " SET " };
+    format!(
+        "LOAD DATA LOCAL INFILE 'apportion' INTO TABLE {table} CHARACTER SET utf8mb4 ({}){set}{}",
+        names.join(", "),
+        conversions.join(", ")
+    )
+}
+
+/// As a line of a file, or as `(...),` in an INSERT. Both take the same backslash escapes.
+#[inline]
+fn write_row(views: &[View], row: usize, as_sql: bool, out: &mut Vec<u8>) {
+    out.extend(as_sql.then_some(b'('));
+    for view in views {
+        let cell = view.cell(row);
+        let is_quoted = as_sql && !matches!(cell, Cell::Null | Cell::Bool(_) | Cell::Int(_) | Cell::Decimal(..));
+        out.extend(
+            (as_sql && matches!(cell, Cell::Bytes(_))).then_some(b'x').into_iter().chain(is_quoted.then_some(b'\'')),
+        );
+        match cell {
+            Cell::Null => out.extend_from_slice(if as_sql { b"NULL" } else { b"\\N" }),
+            Cell::Bool(truth) => out.push(b'0' + u8::from(truth)),
+            // Its shortest text would be read as a double first, and rounded twice.
+            Cell::Float32(n) => Cell::Float64(n.into()).write_text(out),
+            Cell::Instant(micros) => Cell::Timestamp(micros).write_text(out),
+            Cell::Bytes(bytes) => out.extend(hex_digits(bytes)),
+            Cell::Text(text) => escape(text, out),
+            Cell::List(_) => escape(cell.text().as_bytes(), out),
+            _ => cell.write_text(out),
+        }
+        out.extend(is_quoted.then_some(b'\'').into_iter().chain([if as_sql { b',' } else { b'\t' }]));
+    }
+    out.pop();
+    out.extend_from_slice(if as_sql { b")," } else { b"\n" });
+}
+
+fn escape(text: &[u8], out: &mut Vec<u8>) {
+    for piece in text.split_inclusive(|byte| b"\\'\t\n\0".contains(byte)) {
+        match piece {
+            [plain @ .., 0] => out.extend(plain.iter().chain(b"\\0")),
+            [plain @ .., special @ (b'\\' | b'\'' | b'\t' | b'\n')] => {
+                out.extend(plain.iter().chain(&[b'\\', *special]))
+            }
+            plain => out.extend_from_slice(plain),
+        }
+    }
+}
