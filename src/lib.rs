@@ -29,12 +29,14 @@ mod source;
 mod split;
 mod state;
 mod stop;
+mod verify;
 
 pub use error::{Error, ErrorKind, Result};
-pub use extraction::{Changes, Extraction, Planned, status};
+pub use extraction::{Changes, Checks, Extraction, Planned, Verdict, status};
 pub use job::Job;
 #[doc(hidden)]
 pub use model::words;
 pub use model::{ColumnType, Event, Progress};
 pub use state::{Failure, Phase, PlannedPortion, Status};
 pub use stop::Stop;
+pub use verify::Finding;

@@ -20,6 +20,8 @@ pub struct Console {
     last_plain_line: Cell<Instant>,
     /// Goes into the JSON document of an error.
     status: Cell<Option<Status>>,
+    /// A command has one result, even if it then fails.
+    has_result: Cell<bool>,
 }
 
 #[derive(Serialize)]
@@ -39,6 +41,7 @@ impl Console {
             bar: OnceCell::new(),
             last_plain_line,
             status: Cell::new(None),
+            has_result: Cell::new(false),
         }
     }
 
@@ -84,6 +87,9 @@ impl Console {
     /// Prints a command's result: the document under `--json`, and otherwise the lines.
     pub fn result<L: IntoIterator<Item = String>>(&self, document: &impl Serialize, lines: impl FnOnce() -> L) {
         self.clear_bar();
+        if self.has_result.replace(true) {
+            return;
+        }
         let mut out = BufWriter::new(stdout().lock());
         // A reader that has gone away, such as `head`, is no fault of the job.
         let _ = if self.json {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use apportion::job::{Compression, Count, Day, Format, IfExists, OnMisfit, Size, Span, Tuning, comma_list};
-use apportion::{Error, Job, Result};
+use apportion::{Changes, Error, Job, Result};
 use clap::Args;
 
 #[derive(Args)]
@@ -128,7 +128,20 @@ struct TargetFlags {
 }
 
 #[derive(Args)]
-pub struct TuningFlags {
+pub struct ChangeFlags {
+    /// The source's path or URL, if it has moved or needs its password
+    #[arg(long, value_name = "SOURCE")]
+    source_url: Option<String>,
+    /// The target database's path or URL, if it has moved or needs its password
+    #[arg(long, value_name = "TARGET")]
+    target_url: Option<String>,
+
+    #[command(flatten, next_help_heading = "Running")]
+    tuning: TuningFlags,
+}
+
+#[derive(Args)]
+struct TuningFlags {
     /// Workers [default: one a core, at most 8]
     #[arg(long, short, value_name = "N")]
     jobs: Option<u16>,
@@ -238,8 +251,17 @@ impl TargetFlags {
     }
 }
 
+impl ChangeFlags {
+    pub fn changes(&self) -> Changes {
+        let mut changes = Changes::default();
+        (changes.tuning, changes.source, changes.target) =
+            (self.tuning.tuning(), self.source_url.clone(), self.target_url.clone());
+        changes
+    }
+}
+
 impl TuningFlags {
-    pub fn tuning(&self) -> Tuning {
+    fn tuning(&self) -> Tuning {
         let mut tuning = Tuning::default();
         (tuning.jobs, tuning.retries, tuning.memory) = (self.jobs, self.retries, self.memory);
         tuning.keep_alive = self.no_keep_alive.then_some(false);

@@ -8,6 +8,7 @@ mod resume;
 mod run;
 mod signals;
 mod status;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -40,6 +41,8 @@ enum Command {
     Resume(resume::Arguments),
     /// Show how far a job is
     Status(status::Arguments),
+    /// Check the output against the state, or against the source too
+    Verify(verify::Arguments),
     /// Make a sample database and a job file, then run that job
     Demo(demo::Arguments),
 }
@@ -59,6 +62,7 @@ pub fn main() -> ExitCode {
         Command::Plan(arguments) => plan::run(&arguments, &console),
         Command::Resume(arguments) => resume::run(&arguments, &console),
         Command::Status(arguments) => status::run(&arguments, &console),
+        Command::Verify(arguments) => verify::run(&arguments, &console),
         Command::Demo(arguments) => demo::run(&arguments, &console),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };

@@ -5,6 +5,10 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Cell, View};
 
+pub(crate) fn all_row_hashes(batch: &RecordBatch) -> Vec<u64> {
+    row_hashes(batch, &(0..batch.num_columns()).collect::<Vec<_>>())
+}
+
 /// One hash a row, over the given columns in order.
 pub(crate) fn row_hashes(batch: &RecordBatch, columns: &[usize]) -> Vec<u64> {
     let mut hashes = vec![0; batch.num_rows()];

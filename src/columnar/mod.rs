@@ -12,7 +12,7 @@ mod view;
 
 pub(crate) use calendar::MICROS_PER_DAY;
 pub use cell::Cell;
-pub(crate) use checksum::row_hashes;
+pub(crate) use checksum::{all_row_hashes, row_hashes};
 pub use collector::Collector;
 pub(crate) use collector::{Batch, Misfit, arrow_schema, batch_bytes};
 pub(crate) use convert::convert;

@@ -13,6 +13,7 @@ use crossbeam_channel::{Receiver, Sender};
 use super::message::{Bundle, Purpose, Report};
 use super::packer::{Packer, Packing};
 use super::spool::Spool;
+use crate::columnar::all_row_hashes;
 use crate::error::{Error, ErrorKind, Result};
 use crate::hook;
 use crate::job::{Job, OnMisfit};
@@ -169,7 +170,8 @@ impl Worker {
     }
 
     fn recheck(&self, portions: &[Portion], tools: &mut Tools) -> Result<()> {
-        let tallies = self.setup.recheck.tally_portions(&mut *tools.reader, &self.setup.plan, portions)?;
+        let tallies =
+            self.setup.recheck.tally_portions(&mut *tools.reader, &self.setup.plan, portions, &mut all_row_hashes)?;
         let snapshot = tools.reader.snapshot();
         portions
             .iter()

@@ -1,19 +1,21 @@
-//! The library's front door: plan, run, resume, status.
+//! The library's front door: plan, run, resume, status, verify.
 
 mod planned;
 mod site;
+mod verification;
 
 use std::path::Path;
 use std::sync::Arc;
 
 pub use planned::Planned;
+pub use verification::{Checks, Verdict};
 
 use self::site::Site;
 use crate::error::{Error, ErrorKind, Result};
 use crate::execute::{Execution, lost_portions};
 use crate::job::{Job, Tuning};
 use crate::model::words::{count, number};
-use crate::model::{Event, Plan, Relation, Selection};
+use crate::model::{Event, Plan, PortionId, Relation, Selection};
 use crate::sink::files::folder;
 use crate::source::{self, Source};
 use crate::state::{Lock, Phase, State, Status};
@@ -93,7 +95,7 @@ impl<'a> Extraction<'a> {
         Site::claim(job.settled()?, self.restart, &self.stop)
     }
 
-    fn finish(&self, mut site: Site, repair: bool) -> Result<Status> {
+    fn finish(&self, site: Site, repair: bool) -> Result<Status> {
         let mut lost = Vec::new();
         if let Some(state) = site.state.as_ref().filter(|_| !site.is_outdated) {
             let sink = site.sink()?;
@@ -108,7 +110,7 @@ impl<'a> Extraction<'a> {
                 let problem = format!("{file} is missing or has another size{others}");
                 if was_complete && !repair {
                     return Err(Error::permanent(format!("the job was complete, but {problem}"))
-                        .help(format!("`{}` extracts what is lost again", site.command("resume"))));
+                        .help(format!("`{}` extracts what is lost again", site.command("verify --repair"))));
                 }
                 (self.observe)(Event::Note(format!("{problem}; extracting that again")));
             } else if was_complete && sink.is_sealed() {
@@ -116,6 +118,11 @@ impl<'a> Extraction<'a> {
                 return state.status(false);
             }
         }
+        self.execute(site, lost.into_iter().map(|(portion, _)| portion).collect())
+    }
+
+    /// Runs what is not done, and some done portions again.
+    fn execute(&self, mut site: Site, again: Vec<PortionId>) -> Result<Status> {
         let ran = self.prepare(&mut site).and_then(|(source, plan)| {
             let execution = Execution {
                 job: &site.job,
@@ -126,7 +133,7 @@ impl<'a> Extraction<'a> {
                 stop: &self.stop,
                 observe: &*self.observe,
             };
-            execution.run(lost.into_iter().map(|(portion, _)| portion).collect())
+            execution.run(again)
         });
         conclude(&site, ran)
     }

@@ -42,20 +42,9 @@ impl Site {
         Ok(site)
     }
 
-    /// Takes the place of the job in an output folder or a state file, wherever that is by now.
+    /// Takes the place of the job in an output folder or a state file.
     pub fn reopen(out: &Path, changes: &Changes, stop: &Stop) -> Result<Self> {
-        let place = absolute(out)?;
-        let state_path = if place.is_dir() { folder::state_of(&place) } else { place.clone() };
-        let mut job = stored_job(&State::inspect(&state_path)?.ok_or_else(|| no_job(out))?)?;
-        job.run.update(&Tuning { state: None, ..changes.tuning.clone() });
-        job.run.check()?;
-        job.source.url = changes.source.clone().unwrap_or(job.source.url);
-        match &changes.target {
-            Some(target) if job.target.table.is_some() => job.target.to.clone_from(target),
-            Some(_) => return Err(Error::usage("this job writes files").help("leave out --target-url")),
-            None if place.is_dir() => job.target.to = place.to_string_lossy().into_owned(),
-            None => {}
-        }
+        let (_, job) = locate(out, changes)?;
         let site = Self::occupy(job, stop)?;
         site.mark_folder().map(|()| site)
     }
@@ -135,6 +124,24 @@ impl Site {
             format!("apportion {verb} -- '{}'", out.replace('\'', "'\\''"))
         }
     }
+}
+
+/// The state and the job in an output folder or a state file, wherever that is by now.
+pub(super) fn locate(out: &Path, changes: &Changes) -> Result<(State, Job)> {
+    let place = absolute(out)?;
+    let state_path = if place.is_dir() { folder::state_of(&place) } else { place.clone() };
+    let state = State::inspect(&state_path)?.ok_or_else(|| no_job(out))?;
+    let mut job = stored_job(&state)?;
+    job.run.update(&Tuning { state: None, ..changes.tuning.clone() });
+    job.run.check()?;
+    job.source.url = changes.source.clone().unwrap_or(job.source.url);
+    match &changes.target {
+        Some(target) if job.target.table.is_some() => job.target.to.clone_from(target),
+        Some(_) => return Err(Error::usage("this job writes files").help("leave out --target-url")),
+        None if place.is_dir() => job.target.to = place.to_string_lossy().into_owned(),
+        None => {}
+    }
+    Ok((state, job))
 }
 
 /// The job as it was stored, but with the places that it has now.

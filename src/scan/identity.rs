@@ -1,10 +1,12 @@
 //! Telling whether a portion still has the rows that it had.
 
+use arrow_array::RecordBatch;
+
 use super::Scan;
-use crate::columnar::row_hashes;
+
 use crate::error::Result;
 use crate::job::OnMisfit;
-use crate::model::{Checksum, Column, Plan, Portion, Slice};
+use crate::model::{Checksum, Column, Plan, Portion};
 use crate::source::Reader;
 
 /// The columns that say which row is which: the key as the source has it, or else the whole row.
@@ -28,24 +30,17 @@ pub(crate) fn identity_columns(plan: &Plan, on_misfit: OnMisfit) -> Result<Vec<C
 pub(crate) type Tally = (u64, Checksum);
 
 impl Scan {
-    /// Sums up a bundle of portions, by the same requests that extract them.
-    pub fn tally_portions(&self, reader: &mut dyn Reader, plan: &Plan, portions: &[Portion]) -> Result<Vec<Tally>> {
-        let [only] = portions else { return self.tally(reader, portions) };
-        let mut total = Tally::default();
-        for request in plan.requests(only) {
-            let (rows, checksum) = self.tally(reader, &[request])?[0];
-            total.0 += rows;
-            total.1 += checksum;
-        }
-        Ok(vec![total])
-    }
-
-    /// Reads the portions only to sum them up.
-    pub fn tally(&self, reader: &mut dyn Reader, portions: &[impl AsRef<[Slice]>]) -> Result<Vec<Tally>> {
+    /// Reads a bundle of portions only to sum up the hashes of their rows.
+    pub fn tally_portions(
+        &self,
+        reader: &mut dyn Reader,
+        plan: &Plan,
+        portions: &[Portion],
+        hash: &mut dyn FnMut(&RecordBatch) -> Vec<u64>,
+    ) -> Result<Vec<Tally>> {
         let mut tallies = vec![Tally::default(); portions.len()];
-        let all_columns: Vec<usize> = (0..self.columns.len()).collect();
-        Self { order: Vec::new(), ..self.clone() }.run(reader, portions, &mut |routed| {
-            for (row, hash) in row_hashes(&routed.rows, &all_columns).into_iter().enumerate() {
+        Self { order: Vec::new(), ..self.clone() }.run_portions(reader, plan, portions, &mut |routed| {
+            for (row, hash) in hash(&routed.rows).into_iter().enumerate() {
                 if let Some(place) = routed.place(row) {
                     tallies[place].0 += 1;
                     tallies[place].1 += Checksum(hash);

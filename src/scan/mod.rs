@@ -12,7 +12,7 @@ pub(crate) use identity::{Tally, identity_columns};
 
 use crate::columnar::{Batch, Collector, Misfit};
 use crate::error::Result;
-use crate::model::{Column, ColumnType, Field, Plan, Routing, Selection, Slice};
+use crate::model::{Column, ColumnType, Field, Plan, Portion, Routing, Selection, Slice};
 use crate::source::{Read, Reader};
 
 /// What to read of each portion.
@@ -72,6 +72,20 @@ impl Scan {
             &mut collector,
         )?;
         collector.flush()
+    }
+
+    /// Reads a bundle of portions, by the same requests that extract them.
+    pub fn run_portions(
+        &self,
+        reader: &mut dyn Reader,
+        plan: &Plan,
+        portions: &[Portion],
+        each: &mut dyn FnMut(Routed) -> Result<()>,
+    ) -> Result<()> {
+        match portions {
+            [only] => plan.requests(only).try_for_each(|request| self.run(reader, &[request], each)),
+            _ => self.run(reader, portions, each),
+        }
     }
 
     pub fn fields(&self) -> Vec<Field> {

@@ -154,7 +154,7 @@ pub(crate) fn open(job: &Job, readers: usize, stop: &Stop) -> Result<Arc<dyn Sou
     let location = job::locate(&job.source.url)?;
     let (stall_timeout, snapshots) = (job.run.stall_timeout(), job.run.snapshot.unwrap_or(true));
     let engine = match Address::parse(&location)? {
-        None => sqlite::open(Path::new(&location), readers, stop)?,
+        None => sqlite::open(Path::new(location.strip_prefix("sqlite:").unwrap_or(&location)), readers, stop)?,
         Some(url) => match db::server(url, stall_timeout)? {
             (Brand::Postgres, login) => postgres::open(login, snapshots, stop),
             (_, login) => mysql::open(login, snapshots),

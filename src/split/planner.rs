@@ -33,8 +33,13 @@ impl Planner<'_> {
             return Ok(vec![self.reader.count(&self.plan.selection.and(Selection::within(slices)))?]);
         }
         let portions: Vec<&[Slice]> = slices.chunks(1).collect();
-        let tallies = Scan::new(&self.plan, Vec::new(), 1 << 20).tally(self.reader, &portions)?;
-        Ok(tallies.into_iter().map(|(rows, _)| rows).collect())
+        let (scan, mut rows) =
+            (Scan { order: Vec::new(), ..Scan::new(&self.plan, Vec::new(), 1 << 20) }, vec![0; slices.len()]);
+        scan.run(self.reader, &portions, &mut |routed| {
+            (0..routed.rows.num_rows()).filter_map(|row| routed.place(row)).for_each(|place| rows[place] += 1);
+            Ok(())
+        })?;
+        Ok(rows)
     }
 
     /// A variable's values can be listed without running the query.

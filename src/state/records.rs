@@ -1,5 +1,7 @@
 //! What a sink may ask of the state.
 
+use std::ops::RangeInclusive;
+
 use rusqlite::OptionalExtension;
 
 use super::State;
@@ -26,10 +28,29 @@ impl Records for State {
     }
 
     fn each_package(&self, each: &mut dyn FnMut(Package) -> Result<()>) -> Result<()> {
-        let select =
-            "SELECT portion_id, number, path, rows, bytes, hash, checksum FROM package ORDER BY portion_id, number";
-        let mut select = self.connection.prepare(select)?;
-        let mut found = select.raw_query();
+        self.each_package_of(1..=PortionId::MAX, each)
+    }
+}
+
+impl State {
+    pub fn packages_of(&self, portion: PortionId) -> Result<Vec<Package>> {
+        let mut packages = Vec::new();
+        self.each_package_of(portion..=portion, &mut |package| {
+            packages.push(package);
+            Ok(())
+        })?;
+        Ok(packages)
+    }
+
+    fn each_package_of(
+        &self,
+        portions: RangeInclusive<PortionId>,
+        each: &mut dyn FnMut(Package) -> Result<()>,
+    ) -> Result<()> {
+        let mut select = self.connection.prepare_cached(
+"SELECT portion_id, number, path, rows, bytes, hash, checksum FROM package WHERE portion_id BETWEEN ? AND ? ORDER BY portion_id, number",
+)?;
+        let mut found = select.query(portions.into_inner())?;
         while let Some(row) = found.next()? {
             let (portion, number, path, rows, bytes, hash, checksum): (_, _, _, _, _, _, i64) = row.try_into()?;
             each(Package { portion, number, path, rows, bytes, hash, checksum: Checksum(checksum as u64) })?;

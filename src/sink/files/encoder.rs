@@ -5,6 +5,7 @@ use std::io;
 use arrow_array::RecordBatch;
 
 use super::output::Output;
+use crate::columnar::all_row_hashes;
 
 /// Turns batches into the bytes of one file.
 pub(super) trait Encoder: Send {
@@ -12,6 +13,16 @@ pub(super) trait Encoder: Send {
 
     /// About how large the file would be if it ended now.
     fn bytes(&self) -> u64;
+
+    /// What comes before the first row of text. Only right before any is written.
+    fn header(&self) -> Vec<u8> {
+        Vec::new()
+    }
+
+    /// A hash of each row as a file would hold it.
+    fn row_hashes(&mut self, rows: &RecordBatch) -> Vec<u64> {
+        all_row_hashes(rows)
+    }
 
     fn finish(self: Box<Self>) -> io::Result<Output>;
 }

@@ -23,6 +23,24 @@ pub(crate) fn state_of(folder: &Path) -> PathBuf {
     }
 }
 
+pub(super) fn is_litter(path: &str) -> bool {
+    path.split('/').any(|name| NOT_DATA.contains(&name))
+}
+
+/// Gives the path of every file below a folder, relative to it. Links are not followed.
+pub(super) fn each_file(folder: &Path, each: &mut dyn FnMut(&str) -> Result<()>) -> Result<()> {
+    for entry in fs::read_dir(folder).doing("list", folder)? {
+        let entry = entry.doing("list", folder)?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) && !is_litter(&name) {
+            each_file(&entry.path(), &mut |below| each(&format!("{name}/{below}")))?;
+        } else {
+            each(&name)?;
+        }
+    }
+    Ok(())
+}
+
 /// Whether the folder already belongs to the job with this state file.
 pub(crate) fn belongs_to(folder: &Path, state: &Path) -> bool {
     state_of(folder) == state && state.exists()
@@ -39,7 +57,7 @@ pub(crate) fn check_free(folder: &Path, state: &Path) -> Result<()> {
             .as_bytes()
             .strip_prefix(state.as_os_str().as_bytes())
             .is_some_and(|suffix| [&b""[..], b"-lock", b"-wal", b"-shm", b"-journal"].contains(&suffix));
-        if !(own || NOT_DATA.contains(&name.as_str()) || name == POINTER && state_of(folder) == state) {
+        if !(own || is_litter(&name) || name == POINTER && state_of(folder) == state) {
             let what = if name.starts_with("_apportion.") { "another job" } else { "other data" };
             return Err(Error::usage(format!("{} holds {what} ({name:?})", folder.display()))
                 .help("write to a new or empty folder"));

@@ -1,4 +1,4 @@
-//! The size of a file, without writing it.
+//! What a file would hold, without writing it.
 
 use arrow_array::RecordBatch;
 
@@ -21,6 +21,14 @@ impl Gauge {
 
     pub fn write(&mut self, rows: &RecordBatch) -> Result<()> {
         self.0.write(rows).map_err(Error::permanent)
+    }
+
+    pub(super) fn header(&self) -> Vec<u8> {
+        self.0.header()
+    }
+
+    pub fn row_hashes(&mut self, rows: &RecordBatch) -> Vec<u64> {
+        self.0.row_hashes(rows)
     }
 
     pub fn finish(self) -> Result<u64> {

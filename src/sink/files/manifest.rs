@@ -1,6 +1,5 @@
 //! `_manifest.json`: the schema, and every file with its rows, size and hash.
 
-use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
@@ -15,13 +14,14 @@ const VERSION: u32 = 1;
 
 /// Written a file at a time, one on each line, because there may be a million.
 pub(super) fn write(
+    out: &mut dyn Write,
     path: &Path,
     job_uuid: &str,
     target: &Target,
     columns: &[Column],
     records: &dyn Records,
 ) -> Result<()> {
-    let mut out = BufWriter::new(File::create(path).doing("create", path)?);
+    let mut out = BufWriter::new(out);
     let mut put = |text: String| out.write_all(text.as_bytes()).doing("write", path);
     let head = [
         ("version", json!(VERSION)),

@@ -1,5 +1,6 @@
 //! A folder of files as a sink.
 
+mod audit;
 mod delimited;
 mod durable;
 mod encoder;
@@ -23,7 +24,7 @@ use super::{Records, Sink, Undone, Writer};
 use crate::error::{IoContext, Result};
 use crate::hook;
 use crate::job::{Job, Target};
-use crate::model::{Package, Plan};
+use crate::model::{Package, Plan, PortionId};
 use crate::stop::Stop;
 
 #[derive(Clone)]
@@ -55,6 +56,10 @@ impl Files {
         if published.is_none() && records.has_package(portion, number)? {
             return Ok(false);
         }
+        self.is_name_of(name, portion, number, records)
+    }
+
+    fn is_name_of(&self, name: &str, portion: PortionId, number: u32, records: &dyn Records) -> Result<bool> {
         Ok(records
             .portion_name(portion)?
             .is_some_and(|label| names::part(portion, number, &label, &self.target) == name))
@@ -96,18 +101,23 @@ impl Sink for Files {
 
     fn sweep(&self, records: &dyn Records) -> Result<()> {
         let mut removed = false;
-        for entry in fs::read_dir(&self.folder).doing("list", &self.folder)? {
-            let entry = entry.doing("list", &self.folder)?;
-            if self.is_leftover(&entry.file_name().to_string_lossy(), records)? {
-                removed |= durable::remove(&entry.path())?;
-            }
-        }
+        folder::each_file(&self.folder, &mut |path| {
+            removed |= self.is_leftover(path, records)? && durable::remove(&self.folder.join(path))?;
+            Ok(())
+        })?;
         if removed { durable::sync(&self.folder) } else { Ok(()) }
     }
 
     fn seal(&self, job_uuid: &str, plan: &Plan, records: &dyn Records) -> Result<()> {
         let path = self.folder.join(names::temporary(MANIFEST));
-        manifest::write(&path, job_uuid, &self.target, &plan.columns, records)?;
+        manifest::write(
+            &mut fs::File::create(&path).doing("create", &path)?,
+            &path,
+            job_uuid,
+            &self.target,
+            &plan.columns,
+            records,
+        )?;
         durable::publish(&self.folder, &[MANIFEST])?;
         hook::reach("manifest")?;
         // An empty file is whole as soon as it exists.

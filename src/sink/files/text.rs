@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use arrow_array::RecordBatch;
 use arrow_schema::Schema;
 use flate2::write::GzEncoder;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::encoder::Encoder;
 use super::output::Output;
@@ -89,6 +90,21 @@ impl<L: Lines> Encoder for Text<L> {
             }
         }
         self.drain()
+    }
+
+    fn header(&self) -> Vec<u8> {
+        self.buffer.clone()
+    }
+
+    fn row_hashes(&mut self, rows: &RecordBatch) -> Vec<u64> {
+        let columns = self.lines.marked(rows);
+        let hash = |row| {
+            self.buffer.clear();
+            self.lines.row(&columns, row, &mut self.buffer);
+            self.end_line();
+            xxh3_64(&self.buffer)
+        };
+        (0..rows.num_rows()).map(hash).collect()
     }
 
     fn bytes(&self) -> u64 {

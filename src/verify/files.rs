@@ -1,0 +1,69 @@
+//! Checking a folder of files.
+
+use super::{Audit, Finding, parallel};
+use crate::error::{ErrorKind, Result};
+use crate::model::words::count;
+use crate::model::{Package, PortionId};
+use crate::scan::Tally;
+use crate::sink::files::{Files, Gauge};
+
+pub(super) fn check(audit: &Audit) -> Result<Vec<Finding>> {
+    let Audit { job, plan, state, source, stop } = *audit;
+    let (files, with_values) = (Files::new(&job.target), source.is_some());
+    let mut findings = Vec::new();
+    // By portion id; `None` where a file is damaged.
+    let mut written = vec![Some(Tally::default()); plan.portions() as usize + 1];
+    let packages = (1..=plan.portions() as PortionId).flat_map(|id| match state.packages_of(id) {
+        Ok(packages) => packages.into_iter().map(Ok).collect(),
+        Err(error) => vec![Err(error)],
+    });
+    let read = |(): &mut (), package: Package| Ok((files.audit(&package, &plan.columns, with_values, stop), package));
+    parallel::map(
+        job.run.workers(),
+        packages,
+        || Ok(()),
+        read,
+        |(outcome, package)| {
+            match (outcome, &mut written[package.portion as usize]) {
+                (Err(error), _) if error.kind() == ErrorKind::Stopped => return Err(error),
+                (Err(problem), tally) => {
+                    findings.push(Finding::new(Some(package.portion), package.path, problem));
+                    *tally = None;
+                }
+                (Ok(checksum), Some(tally)) => {
+                    tally.0 += package.rows;
+                    tally.1 += checksum;
+                }
+                (Ok(_), None) => {}
+            }
+            Ok(())
+        },
+    )?;
+    findings.extend(files.strays(state)?.into_iter().map(|path| Finding::new(None, path, "the job did not write it")));
+    if state.is_complete()? {
+        let broken = files.broken_seal(&state.uuid()?, &plan.columns, state, stop)?;
+        findings.extend(broken.map(|name| Finding::new(None, name, "it is missing or has changed")));
+    }
+    let (Some(source), scan) = (source, audit.scan()) else { return Ok(findings) };
+    audit.each_bundle(
+        source,
+        |reader, portions| {
+            let mut gauge = Gauge::new(&job.target, &plan.columns)?;
+            scan.tally_portions(reader, plan, portions, &mut |rows| gauge.row_hashes(rows))
+        },
+        |portions, tallies| {
+            for (portion, now) in portions.into_iter().zip(tallies) {
+                let problem = match written[portion.id as usize] {
+                    Some((rows, _)) if rows != now.0 => {
+                        format!("the source has {}, and the output {rows}", count(now.0, "row"))
+                    }
+                    Some(then) if then != now => "its values differ from the source's".to_owned(),
+                    _ => continue,
+                };
+                findings.push(Finding::new(Some(portion.id), portion.label, problem));
+            }
+            Ok(())
+        },
+    )?;
+    Ok(findings)
+}
