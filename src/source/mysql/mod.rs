@@ -32,6 +32,8 @@ impl Engine for Server {
     fn session(&self, steady: bool, stop: &Stop) -> Result<Box<dyn Session>> {
         let mut connection = Connection::open(&self.login, stop)?;
         connection.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")?;
+        // DDL that waits for one worker's transaction would keep another waiting behind it for a year.
+        connection.execute("SET lock_wait_timeout = 60")?;
         let steady = steady || self.holds_snapshots;
         connection.execute(if steady { "START TRANSACTION WITH CONSISTENT SNAPSHOT" } else { "SET autocommit = 1" })?;
         Ok(Box::new(Thread { connection, snapshot: steady.then(Snapshot::unique) }))

@@ -10,7 +10,7 @@ fn killed_connections_lose_and_double_nothing(engine: Engine) {
     sandbox.source.database().kill_connections();
     sandbox.source.execute(REVERSE);
     proxy.thaw();
-    running.wait().exited(0);
+    running.wait().exited(0).says(engine.either("snapshot was lost", "rechecking"));
     sandbox.assert_copied();
     assert!(attempts(&sandbox) > 1);
 }

@@ -21,6 +21,13 @@ fn a_table_may_be_named_with_its_database(engine: Engine) {
     sandbox.assert_copied();
 }
 
+fn connections_are_read_only_and_do_not_wait_for_ever_for_a_lock(engine: Engine) {
+    let sandbox = Sandbox::on(engine, "");
+    let query = "SELECT @@tx_read_only AS a, @@lock_wait_timeout AS b";
+    sandbox.command(&format!("run {} --query '{query}' --to out", sandbox.source.url())).succeeds();
+    assert_eq!(sandbox.out.rows(), [row(["1", "60"])]);
+}
+
 fn a_row_may_span_several_packets(engine: Engine) {
     // The first row is one whole packet, to the byte.
     let sql = "CREATE TABLE t(n INT PRIMARY KEY, v LONGTEXT); INSERT INTO t VALUES (1, repeat('a', 16777205)), (2, repeat('b', 17000000)), (3, 'c')";
@@ -94,6 +101,7 @@ fn after_a_restart_nobody_else_s_query_is_killed(engine: Engine) {
 test_on!([Mysql]:
     other_storage_engines_and_partitions_are_read,
     a_table_may_be_named_with_its_database,
+    connections_are_read_only_and_do_not_wait_for_ever_for_a_lock,
     a_row_may_span_several_packets,
     texts_too_long_for_the_server_to_sort_are_not_split_by,
     a_zero_date_in_a_key_is_not_null,
