@@ -25,7 +25,7 @@ pub mod job;
 mod model;
 mod scan;
 mod sink;
-mod source;
+pub mod source;
 mod split;
 mod state;
 mod stop;

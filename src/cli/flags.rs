@@ -8,7 +8,7 @@ use clap::Args;
 
 #[derive(Args)]
 pub struct JobFlags {
-    /// A SQLite file, a postgres:// or mysql:// URL, env:NAME for a variable that holds one, or a job file (*.toml) that flags override
+    /// A SQLite file, a postgres://, mysql:// or odata+https:// URL, env:NAME for a variable that holds one, or a job file (*.toml) that flags override
     source: String,
 
     #[command(flatten, next_help_heading = "What to read")]

@@ -9,7 +9,8 @@ mod tls;
 mod wire;
 
 pub(crate) use dialect::{Dialect, Tuples};
-pub(crate) use server::Login;
+pub(crate) use server::{Login, connect_timeout, password_help, variable};
+pub(crate) use tls::{certificates, crypto_provider};
 pub(crate) use wire::{Bytes, garbled};
 
 use std::time::Duration;

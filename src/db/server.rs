@@ -25,7 +25,7 @@ pub(crate) struct Login {
     pub(super) stall_timeout: Duration,
 }
 
-pub(super) fn variable(name: &str) -> Option<String> {
+pub(crate) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
@@ -39,7 +39,7 @@ pub(super) fn port(text: Option<String>, default: u16) -> Result<u16> {
     })
 }
 
-pub(super) fn connect_timeout(seconds: Option<String>) -> Result<Duration> {
+pub(crate) fn connect_timeout(seconds: Option<String>) -> Result<Duration> {
     match seconds.map(|text| text.parse::<u32>()) {
         None | Some(Ok(0)) => Ok(Duration::from_secs(10)),
         Some(Ok(seconds)) => Ok(Duration::from_secs(seconds.into())),
@@ -61,6 +61,6 @@ pub(super) fn identity(certificate: Option<PathBuf>, key: Option<PathBuf>) -> Op
     certificate.map(|certificate| (certificate.clone(), key.unwrap_or(certificate)))
 }
 
-pub(super) fn password_help(variable: &str) -> String {
+pub(crate) fn password_help(variable: &str) -> String {
     format!("no password is ever stored: set {variable}, or give it in the URL (for resume, with --source-url)")
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature};
+use rustls::crypto::{CryptoProvider, WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
@@ -47,11 +47,7 @@ impl Mode {
 
 impl Tls {
     pub fn session(&self, host: &str) -> Result<ClientConnection> {
-        #[expect(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but builds far faster than the other provider"
-        )]
-        let provider = Arc::new(ring::default_provider());
+        let provider = crypto_provider();
         let trusted = self.roots.as_deref().map(certificates).transpose()?.unwrap_or_default();
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(trusted.iter().cloned());
@@ -83,7 +79,12 @@ impl Tls {
     }
 }
 
-fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster than the other provider")]
+pub(crate) fn crypto_provider() -> Arc<CryptoProvider> {
+    Arc::new(ring::default_provider())
+}
+
+pub(crate) fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     if path == Path::new("system") {
         return Ok(rustls_native_certs::load_native_certs().certs);
     }

@@ -6,6 +6,7 @@ mod message;
 mod meter;
 mod packer;
 mod pool;
+mod reconcile;
 mod spool;
 mod worker;
 
@@ -84,6 +85,7 @@ impl Execution<'_> {
                 None => settling_passes += 1,
             }
         }
+        self.reconcile()?;
         self.write_schema_if_empty()?;
 
         Ok(true)

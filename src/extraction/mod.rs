@@ -30,6 +30,7 @@ pub struct Extraction<'a> {
     stop: Stop,
     observe: Box<dyn Fn(Event) + 'a>,
     restart: bool,
+    source: Option<Arc<dyn Source>>,
 }
 
 /// What a resume may change of its stored job.
@@ -46,7 +47,7 @@ pub struct Changes {
 
 impl Default for Extraction<'_> {
     fn default() -> Self {
-        Self { stop: Stop::new(), observe: Box::new(drop), restart: false }
+        Self { stop: Stop::new(), observe: Box::new(drop), restart: false, source: None }
     }
 }
 
@@ -74,6 +75,12 @@ impl<'a> Extraction<'a> {
         Self { restart, ..self }
     }
 
+    /// Reads from a [source of your own](crate::source). The job's URL and table then only name it.
+    #[must_use]
+    pub fn with_source(self, source: Arc<dyn Source>) -> Self {
+        Self { source: Some(source), ..self }
+    }
+
     /// Stores the job's plan, unless it is stored already, and extracts nothing.
     pub fn plan(&self, job: &Job) -> Result<Planned> {
         let mut site = self.claim(job)?;
@@ -89,6 +96,10 @@ impl<'a> Extraction<'a> {
     /// Continues the job in an output folder or a state file, and extracts lost files again.
     pub fn resume(&self, out: &Path, changes: &Changes) -> Result<Status> {
         self.finish(Site::reopen(out, changes, &self.stop)?, true)
+    }
+
+    fn open(&self, job: &Job) -> Result<Arc<dyn Source>> {
+        self.source.clone().map_or_else(|| source::open(job, job.run.workers(), &self.stop), Ok)
     }
 
     fn claim(&self, job: &Job) -> Result<Site> {
@@ -159,7 +170,7 @@ impl<'a> Extraction<'a> {
     }
 
     fn try_to_prepare(&self, site: &mut Site) -> Result<(Arc<dyn Source>, Plan)> {
-        let source = source::open(&site.job, site.job.run.workers(), &self.stop)?;
+        let source = self.open(&site.job)?;
         if let Some(plan) = site.stored_plan()? {
             check_unchanged(&plan, source.relation())?;
             return Ok((source, plan));

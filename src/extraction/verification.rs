@@ -9,7 +9,6 @@ use super::{Changes, Extraction, check_unchanged};
 use crate::error::{Error, Result};
 use crate::model::Event;
 use crate::model::words::count;
-use crate::source;
 use crate::state::{Lock, Status};
 use crate::verify::{Audit, Finding};
 
@@ -72,7 +71,7 @@ impl Extraction<'_> {
             return Err(Error::usage("the job is running").help("verify it when the run has ended"));
         }
         let plan = state.plan()?.ok_or_else(|| Error::permanent("the job has no plan yet").help("resume it first"))?;
-        let source = with_source.then(|| source::open(&job, job.run.workers(), &self.stop)).transpose()?;
+        let source = with_source.then(|| self.open(&job)).transpose()?;
         source.iter().try_for_each(|source| check_unchanged(&plan, source.relation()))?;
         let findings =
             Audit { job: &job, plan: &plan, state: &state, source: source.as_deref(), stop: &self.stop }.run()?;

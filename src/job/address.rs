@@ -12,16 +12,20 @@ pub(crate) struct Address {
     pub scheme: String,
     pub user: Option<String>,
     pub password: Option<String>,
+    pub token: Option<String>,
     pub host: Option<String>,
     pub port: Option<u16>,
     /// Without its first slash.
     pub path: Option<String>,
     parameters: Vec<(String, String)>,
-    /// The URL as it was written, less the password.
+    /// The URL as it was written, less the password and the token.
     pub public: String,
 }
 
 impl Address {
+    /// These choose the data of a SAP service.
+    pub const SAP_PARAMETERS: [&str; 2] = ["sap-client", "sap-language"];
+
     /// `None` if the text does not begin like a URL.
     pub fn parse(text: &str) -> Result<Option<Self>> {
         let is_scheme = |scheme: &str| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'+');
@@ -53,6 +57,8 @@ impl Address {
             let key = decode(key)?.unwrap_or_default();
             if SECRET_PARAMETERS.contains(&key.to_lowercase().as_str()) {
                 address.password = decode(value)?;
+            } else if key.eq_ignore_ascii_case("token") {
+                address.token = decode(value)?;
             } else {
                 address.parameters.push((key, decode(value)?.unwrap_or_default()));
                 public_parameters.push(parameter);
@@ -75,7 +81,7 @@ impl Address {
     pub fn check_all_taken(&self, known: &str) -> Result<()> {
         let Some((key, _)) = self.parameters.first() else { return Ok(()) };
         // After `password=a&b=c`, the unknown name is a piece of the password.
-        let name = if self.password.is_none() { format!(" {key:?}") } else { String::new() };
+        let name = if self.password.is_none() && self.token.is_none() { format!(" {key:?}") } else { String::new() };
         Err(Error::usage(format!("the URL has an unknown parameter{name}")).help(format!("it takes {known}")))
     }
 
@@ -87,7 +93,9 @@ impl Address {
             .or(self.port.map(|port| port.to_string()))
             .map(|port| format!(":{port}"))
             .unwrap_or_default();
-        format!("{host}{port}/{}", self.take("dbname").or(self.path).unwrap_or_default())
+        let sap = Self::SAP_PARAMETERS.map(|name| self.take(name).map(|value| format!(" {name}={value}")));
+        let sap: String = sap.into_iter().flatten().collect();
+        format!("{host}{port}/{}{sap}", self.take("dbname").or(self.path).unwrap_or_default())
     }
 }
 
@@ -109,5 +117,5 @@ pub fn may_hold_password(text: &str) -> bool {
 
 fn names_password(text: &str) -> bool {
     let plain = text.to_lowercase().replace(' ', "");
-    SECRET_PARAMETERS.iter().any(|key| plain.contains(&format!("{key}=")))
+    SECRET_PARAMETERS.iter().chain(&["token"]).any(|key| plain.contains(&format!("{key}=")))
 }

@@ -1,5 +1,6 @@
 //! The product's words as data. Nothing here does I/O.
 
+mod condition;
 mod event;
 mod plan;
 mod portion;

@@ -82,6 +82,10 @@ impl AddAssign for Checksum {
 pub struct Snapshot(pub(crate) i64);
 
 impl Snapshot {
+    /// That of a source which has none. Nothing is rechecked, and the job's rows are held against
+    /// the source's own count at the end.
+    pub const UNTRACKED: Self = Self(0);
+
     /// A snapshot that equals no other.
     pub fn unique() -> Self {
         Self::proven_by(uuid::Uuid::new_v4().to_string())

@@ -1,6 +1,10 @@
 //! Where rows come from, and the few general questions that splits ask.
+//!
+//! To add a source, implement [`Source`] and [`Reader`], set [`Relation::by_request`], and give it to
+//! [`Extraction::with_source`](crate::Extraction::with_source). `examples/own_source.rs` does.
 
 pub(crate) mod mysql;
+mod odata;
 pub(crate) mod postgres;
 mod sql;
 pub(crate) mod sqlite;
@@ -9,11 +13,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use self::sql::names::{NO_SUCH_TABLE, split_name};
-use crate::columnar::Collector;
+pub use crate::columnar::{Cell, Collector};
 use crate::db;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::job::{self, Address, Job};
-use crate::model::{Brand, Field, Relation, Selection, Slice, Snapshot, Tagging, Value};
+use crate::model::Brand;
+pub use crate::model::{
+    Comparison, Cut, Field, Interval, PatternPart, Relation, Selection, Slice, Snapshot, Tagging, Value,
+};
 use crate::stop::Stop;
 
 /// An open table or query. One is opened for each run, and all workers share it.
@@ -26,7 +33,9 @@ pub trait Source: Send + Sync {
     fn reader(&self, steady: bool, stop: &Stop) -> Result<Box<dyn Reader>>;
 
     /// The snapshot that a new reader would see, if all readers share one.
-    fn snapshot(&self) -> Option<Snapshot>;
+    fn snapshot(&self) -> Option<Snapshot> {
+        Some(Snapshot::UNTRACKED)
+    }
 
     /// The most readers that can be open at once.
     fn most_readers(&self) -> usize {
@@ -34,38 +43,60 @@ pub trait Source: Send + Sync {
     }
 
     /// A selection as text for people, in the source's own language where it has one.
-    fn describe(&self, selection: &Selection) -> Result<String>;
+    fn describe(&self, selection: &Selection) -> Result<String> {
+        Ok(format!("{:?}", selection.plain(&|_| true)))
+    }
 
     /// What would be sent to the source for a read.
-    fn statement(&self, read: &Read) -> Result<String>;
+    fn statement(&self, read: &Read) -> Result<String> {
+        self.describe(read.filter)
+    }
 }
 
 /// Takes the values of one row of a [`Listing`], and the number of rows that they stand for.
 pub type EachValue<'a> = &'a mut dyn FnMut(Vec<Value>, u64) -> Result<()>;
 
 /// One connection to a [`Source`]. After an error it is dropped, and never used again.
+///
+/// Only [`read`](Self::read) is needed. A split that asks for more than a reader has is refused.
 pub trait Reader: Send {
     /// The state of the source that the latest read saw.
-    fn snapshot(&self) -> Snapshot;
+    fn snapshot(&self) -> Snapshot {
+        Snapshot::UNTRACKED
+    }
 
     /// Pushes the rows into the collector: their fields, then their tag if the read has taggings.
     fn read(&mut self, read: &Read, rows: &mut Collector) -> Result<()>;
 
     /// Gives values of some fields.
-    fn list(&mut self, listing: &Listing, each: EachValue) -> Result<()>;
+    fn list(&mut self, _listing: &Listing, _each: EachValue) -> Result<()> {
+        Err(unable("list"))
+    }
 
     /// The number of rows in a selection.
-    fn count(&mut self, filter: &Selection) -> Result<u64>;
+    fn count(&mut self, _filter: &Selection) -> Result<u64> {
+        Err(unable("count"))
+    }
 
     /// For each tuple of the fields' values, a number that sorts and equals as the source has the tuples.
-    fn rank(&mut self, fields: &[String], tuples: &[Vec<Value>]) -> Result<Vec<u64>>;
+    fn rank(&mut self, _fields: &[String], _tuples: &[Vec<Value>]) -> Result<Vec<u64>> {
+        Err(unable("rank"))
+    }
 
     /// Whether the rows of a slice, one of `slots` like it, are found without reading the others.
-    fn is_indexed(&mut self, slice: &Slice, slots: u64) -> Result<bool>;
+    fn is_indexed(&mut self, _slice: &Slice, _slots: u64) -> Result<bool> {
+        Ok(true)
+    }
 
     /// How the rows spread over the order in which they are cheapest to read, found without a
     /// full scan. `None` if the source has no such order.
-    fn outline(&mut self) -> Result<Option<Outline>>;
+    fn outline(&mut self) -> Result<Option<Outline>> {
+        Ok(None)
+    }
+}
+
+fn unable(method: &str) -> Error {
+    Error::usage(format!("the source does not implement Reader::{method}")).help("add it, or choose another split")
 }
 
 /// A request for rows.
@@ -155,6 +186,7 @@ pub(crate) fn open(job: &Job, readers: usize, stop: &Stop) -> Result<Arc<dyn Sou
     let (stall_timeout, snapshots) = (job.run.stall_timeout(), job.run.snapshot.unwrap_or(true));
     let engine = match Address::parse(&location)? {
         None => sqlite::open(Path::new(location.strip_prefix("sqlite:").unwrap_or(&location)), readers, stop)?,
+        Some(url) if url.scheme.starts_with("odata") => return odata::open(url, job, stop),
         Some(url) => match db::server(url, stall_timeout)? {
             (Brand::Postgres, login) => postgres::open(login, snapshots, stop),
             (_, login) => mysql::open(login, snapshots),

@@ -95,7 +95,7 @@ pub(crate) fn plan(job: &Job, source: &dyn Source, stop: &Stop) -> Result<Draft>
     }
     // A variable's values are counted before any grouping, which says little about the result.
     planner.plan.estimated_rows = composite::estimated_rows(&axes).filter(|_| planner.relation().aliases.is_empty());
-    if !sized_by_split && !job.splits.is_empty() {
+    if !sized_by_split && !job.splits.is_empty() && !planner.relation().by_request {
         planner.plan.notes.extend(axes.iter().filter_map(composite::unevenness));
     }
     shape(&mut planner, &axes)?;
@@ -108,10 +108,8 @@ pub(crate) fn plan(job: &Job, source: &dyn Source, stop: &Stop) -> Result<Draft>
     let draft = Draft { plan: planner.plan, remarks: planner.remarks, axes };
     // Meets a request that the source can't be asked, such as one that leaves a variable without its value.
     if let Some(request) = draft.portions().take(1).find_map(|portion| draft.plan.requests(&portion).next()) {
-        source.statement(&Read::new(
-            &draft.plan.relation.fields,
-            &draft.plan.selection.and(Selection::within(&request)),
-        ))?;
+        let filter = draft.plan.selection.and(Selection::within(&request));
+        source.statement(&Read { order: &draft.plan.order, ..Read::new(&draft.plan.relation.fields, &filter) })?;
     }
     Ok(draft)
 }

@@ -4,9 +4,9 @@ use super::axis::{Axis, Cuts};
 use super::composite::check_cuts;
 use super::{Planner, followed_by_key};
 use crate::error::Result;
-use crate::model::Value;
 use crate::model::words::{count, shortened};
-use crate::source::{Arrangement, Listing};
+use crate::model::{Cut, Selection, Value};
+use crate::source::{Arrangement, EachValue, Listing};
 
 pub(super) fn plan(planner: &mut Planner, limit: u64, field: &str) -> Result<Axis> {
     let field = vec![planner.relation().find(field)?.name.clone()];
@@ -15,27 +15,24 @@ pub(super) fn plan(planner: &mut Planner, limit: u64, field: &str) -> Result<Axi
     let (mut cuts, mut rows) = (Cuts::default(), vec![0]);
     // For each cut, whether it falls among the rows of one value.
     let (mut inside_value, mut oversized) = (Vec::new(), Vec::new());
-    planner.reader.list(
-        &Listing::new(&field, &planner.plan.selection, Arrangement::Distinct),
-        &mut |value, mut left| {
-            let mut is_inside = false;
-            if left > limit && !can_cut_values {
-                oversized.push((value[0].clone(), left));
+    each_value(planner, &field, &mut |value, mut left| {
+        let mut is_inside = false;
+        if left > limit && !can_cut_values {
+            oversized.push((value[0].clone(), left));
+        }
+        while left > 0 {
+            if rows[cuts.len()] > 0 && rows[cuts.len()] + left > limit {
+                cuts.push(value.clone());
+                inside_value.push(is_inside);
+                rows.push(0);
+                check_cuts(&cuts, limit)?;
             }
-            while left > 0 {
-                if rows[cuts.len()] > 0 && rows[cuts.len()] + left > limit {
-                    cuts.push(value.clone());
-                    inside_value.push(is_inside);
-                    rows.push(0);
-                    check_cuts(&cuts, limit)?;
-                }
-                let taken = if can_cut_values { left.min(limit) } else { left };
-                rows[cuts.len()] += taken;
-                (left, is_inside) = (left - taken, true);
-            }
-            Ok(())
-        },
-    )?;
+            let taken = if can_cut_values { left.min(limit) } else { left };
+            rows[cuts.len()] += taken;
+            (left, is_inside) = (left - taken, true);
+        }
+        Ok(())
+    })?;
     warn(planner, &field[0], &oversized);
     if !inside_value.contains(&true) {
         return Ok(Axis::ranges(&field[0], &field, cuts, rows));
@@ -43,6 +40,18 @@ pub(super) fn plan(planner: &mut Planner, limit: u64, field: &str) -> Result<Axi
     let cuts = cut_by_key(planner, &with_key, &rows, &inside_value)?;
     rows.truncate(cuts.len() + 1);
     Ok(Axis::ranges(&field[0], &with_key, cuts, rows))
+}
+
+fn each_value(planner: &mut Planner, field: &[String], each: EachValue) -> Result<()> {
+    let listing = Listing::new(field, &planner.plan.selection, Arrangement::Distinct);
+    if !planner.relation().by_request {
+        return planner.reader.list(&listing, each);
+    }
+    // Such a source lists values without running its query, and so does not know their rows.
+    listing.fetch(planner.reader)?.into_iter().try_for_each(|value| {
+        let only = Selection::between(field, Some(Cut::before(0, &value)), Some(Cut::after(1, &value)));
+        each(value, planner.reader.count(&planner.plan.selection.and(only))?)
+    })
 }
 
 /// Finds the same cuts again among the sorted rows, where the key is to be had.

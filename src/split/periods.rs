@@ -60,7 +60,8 @@ pub(super) fn plan(
     let other_rows = census.rows - rows.iter().sum::<u64>();
     if let Some(window) = filtering {
         check_one_form(&dated, &census.spellings, window)?;
-        let others = if is_narrowed { "rows".to_owned() } else { count(other_rows, "row") };
+        let is_uncounted = is_narrowed || planner.relation().by_request;
+        let others = if is_uncounted { "rows".to_owned() } else { count(other_rows, "row") };
         planner.plan.notes.push(format!(
             "left out: {others} with {} outside {}; rest=true adds them",
             fields[0],
