@@ -10,6 +10,10 @@ use crate::harness::Sandbox;
 #[path = "../../examples/library.rs"]
 mod library;
 
+#[allow(dead_code, reason = "its main is for `cargo run --example`")]
+#[path = "../../examples/own_source.rs"]
+mod own_source;
+
 /// What the shell prints after each block.
 const END_OF_BLOCK: &str = "--- end of block ---";
 
@@ -150,6 +154,14 @@ fn every_example_job_extracts_its_rows() {
         let out = sandbox.folder(&format!("apportion-demo/{name}"));
         assert_eq!((out.parts().len(), out.manifest()["rows"].as_u64()), (parts, Some(rows)), "{name}");
     }
+}
+
+#[test]
+fn a_source_of_ones_own_is_split_and_selected_from() {
+    let sandbox = Sandbox::new("");
+    let status = own_source::extract(sandbox.out.path().to_str().unwrap()).unwrap();
+    assert_eq!(status.portions, 3);
+    sandbox.out.assert_holds(10..120_000);
 }
 
 #[test]

@@ -22,6 +22,7 @@ mod keys;
 #[cfg(target_os = "linux")]
 mod memory;
 mod misfits;
+mod odata;
 mod packages;
 mod plans;
 mod random_kills;
