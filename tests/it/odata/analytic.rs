@@ -180,6 +180,16 @@ fn every_parameter_is_sent_and_a_mandatory_one_needs_a_value() {
 }
 
 #[test]
+fn verify_asks_the_service_again_by_sub_portion() {
+    let service = Service::new(Model { most_rows: Some(10), ..query(OPTIONAL) });
+    service.run(&format!("{VARIABLES} {BY_BOTH}")).succeeds();
+    let verify = || service.sandbox.command("verify out --source").env("NO_PROXY", "127.0.0.1");
+    verify().succeeds();
+    service.model.lock().unwrap().rows[20]["n"] = json!(99);
+    verify().exits(1).says("portion 3");
+}
+
+#[test]
 fn columns_choose_what_the_service_groups_by() {
     let service = Service::new(Model::cube(3));
     service.run("--columns type,n --split auto:field=day,portions=2").gets_refused().says("partial sums");
