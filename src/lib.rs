@@ -32,11 +32,11 @@ mod stop;
 mod verify;
 
 pub use error::{Error, ErrorKind, Result};
-pub use extraction::{Changes, Checks, Extraction, Planned, Verdict, status};
+pub use extraction::{Changes, Checks, Extraction, Planned, Verdict, history, status};
 pub use job::Job;
 #[doc(hidden)]
 pub use model::words;
 pub use model::{ColumnType, Event, Progress};
-pub use state::{Failure, Phase, PlannedPortion, Status};
+pub use state::{Attempt, Busy, Failure, History, Phase, PlannedPortion, Run, Status};
 pub use stop::Stop;
 pub use verify::Finding;

@@ -14,6 +14,7 @@ pub(crate) const POLL: Duration = Duration::from_millis(50);
 pub struct Stop {
     flag: Arc<AtomicBool>,
     parent: Option<Arc<Stop>>,
+    deadline: Option<Instant>,
 }
 
 impl Stop {
@@ -29,7 +30,9 @@ impl Stop {
 
     /// Whether [`stop`](Self::stop) was called.
     pub fn is_set(&self) -> bool {
-        self.flag.load(Ordering::Relaxed) || self.parent.as_ref().is_some_and(|parent| parent.is_set())
+        self.flag.load(Ordering::Relaxed)
+            || self.deadline.is_some_and(|deadline| deadline <= Instant::now())
+            || self.parent.as_ref().is_some_and(|parent| parent.is_set())
     }
 
     /// An error once the token is set.
@@ -39,7 +42,12 @@ impl Stop {
 
     /// A token that follows this one, and can also be set alone.
     pub(crate) fn child(&self) -> Self {
-        Self { flag: Arc::default(), parent: Some(Arc::new(self.clone())) }
+        Self { parent: Some(Arc::new(self.clone())), ..Self::default() }
+    }
+
+    /// A child that also sets itself when some time has passed.
+    pub(crate) fn or_after(&self, time: Option<Duration>) -> Self {
+        Self { deadline: time.map(|time| Instant::now() + time), ..self.child() }
     }
 
     /// Makes a call that can't be interrupted on a thread of its own, which a stop leaves behind.
@@ -60,7 +68,8 @@ impl Stop {
         self.sleep(Duration::from_secs(3_u64.pow(retry.min(4))))
     }
 
-    pub(crate) fn sleep(&self, duration: Duration) -> Result<()> {
+    /// Waits, but ends with an error as soon as the token is set.
+    pub fn sleep(&self, duration: Duration) -> Result<()> {
         let end = Instant::now() + duration;
         while let Some(left) = end.checked_duration_since(Instant::now()) {
             self.check()?;

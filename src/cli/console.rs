@@ -55,15 +55,7 @@ impl Console {
     }
 
     fn progress(&self, progress: &Progress) {
-        let line = || {
-            let left = progress.time_left.map(|left| format!(", {} left", FormattedDuration(left))).unwrap_or_default();
-            let (portions, rows) = (count(progress.portions, "portion"), count(progress.rows, "row"));
-            format!(
-                "{}/{portions}, {rows}, {} rows/s{left}",
-                number(progress.done),
-                number(progress.rows_per_second as u64)
-            )
-        };
+        let line = || format!("{}/{}, {}", number(progress.done), count(progress.portions, "portion"), pace(progress));
         if self.is_terminal {
             let bar = self.bar.get_or_init(|| {
                 let style =
@@ -119,6 +111,15 @@ impl Console {
     }
 }
 
+/// The rows so far, their rate, and the time left.
+pub fn pace(progress: &Progress) -> String {
+    let left = progress
+        .seconds_left
+        .map(|left| format!(", {} left", FormattedDuration(Duration::from_secs(left))))
+        .unwrap_or_default();
+    format!("{}, {} rows/s{left}", count(progress.rows, "row"), number(progress.rows_per_second as u64))
+}
+
 /// A URL that was typed in the wrong place comes back in messages about paths and arguments.
 fn without_passwords(text: &str) -> String {
     let arguments = std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
@@ -129,7 +130,7 @@ fn without_passwords(text: &str) -> String {
 }
 
 /// Values from a source could hold escape sequences, which a terminal would obey.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for char in text.chars() {
         if char.is_control() && char != '\n' { safe.extend(char.escape_default()) } else { safe.push(char) }

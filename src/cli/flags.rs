@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use apportion::job::{Compression, Count, Day, Format, IfExists, OnMisfit, Size, Span, Tuning, comma_list};
+use apportion::job::{Compression, Count, Day, Format, IfExists, Layout, OnMisfit, Size, Span, Tuning, comma_list};
 use apportion::{Changes, Error, Job, Result};
 use clap::Args;
 
@@ -95,6 +95,9 @@ struct TargetFlags {
     /// Parquet takes snappy (the default), zstd or none; text takes gzip, zstd or none (the default)
     #[arg(long, ignore_case = true, hide_possible_values = true)]
     compression: Option<Compression>,
+    /// hive puts files into folders such as day_month=2024-01/ [default: flat]
+    #[arg(long, value_name = "flat|hive", ignore_case = true, hide_possible_values = true)]
+    layout: Option<Layout>,
     /// Sort the rows in each file; with a rows split, across files too
     #[arg(long, value_name = "A,B")]
     order_by: Option<String>,
@@ -154,6 +157,12 @@ struct TuningFlags {
     /// The buffer budget of all workers together [default: 64MB a worker]
     #[arg(long, value_name = "SIZE", value_parser = parse::<Size>)]
     memory: Option<Size>,
+    /// The most rows that all workers together read in a second
+    #[arg(long, value_name = "N", value_parser = parse::<Count>)]
+    max_rows_per_second: Option<Count>,
+    /// Stop as Ctrl-C does after this long, such as 2h
+    #[arg(long, value_name = "TIME", value_parser = parse::<Span>)]
+    stop_after: Option<Span>,
     /// Read each portion in a short transaction of its own, for a busy server
     #[arg(long)]
     no_snapshot: bool,
@@ -231,6 +240,7 @@ impl TargetFlags {
         target.to = self.to.as_ref().unwrap_or(&target.to).clone();
         target.format = self.format.unwrap_or(target.format);
         target.on_misfit = self.on_misfit.unwrap_or(target.on_misfit);
+        target.layout = self.layout.unwrap_or(target.layout);
         target.if_exists = self.if_exists.unwrap_or(target.if_exists);
         set(&mut target.table, &self.to_table);
         set(&mut target.compression, &self.compression);
@@ -266,6 +276,7 @@ impl TuningFlags {
         (tuning.jobs, tuning.retries, tuning.memory) = (self.jobs, self.retries, self.memory);
         tuning.keep_alive = self.no_keep_alive.then_some(false);
         (tuning.snapshot, tuning.stall_timeout) = (self.no_snapshot.then_some(false), self.stall_timeout);
+        (tuning.max_rows_per_second, tuning.stop_after) = (self.max_rows_per_second, self.stop_after);
         tuning.assume_unchanged = self.assume_unchanged;
         tuning
     }

@@ -3,17 +3,20 @@
 mod console;
 mod demo;
 mod flags;
+mod manual;
 mod plan;
+mod report;
 mod resume;
 mod run;
 mod signals;
 mod status;
 mod verify;
+mod watch;
 
 use std::process::ExitCode;
 
 use apportion::ErrorKind;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::console::Console;
 
@@ -43,8 +46,17 @@ enum Command {
     Status(status::Arguments),
     /// Check the output against the state, or against the source too
     Verify(verify::Arguments),
+    /// Write one HTML page on a job: its timeline, skew, throughput and failures
+    Report(report::Arguments),
     /// Make a sample database and a job file, then run that job
     Demo(demo::Arguments),
+    /// Print the script that completes commands and flags in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man,
 }
 
 pub fn main() -> ExitCode {
@@ -63,6 +75,9 @@ pub fn main() -> ExitCode {
         Command::Resume(arguments) => resume::run(&arguments, &console),
         Command::Status(arguments) => status::run(&arguments, &console),
         Command::Verify(arguments) => verify::run(&arguments, &console),
+        Command::Report(arguments) => report::run(&arguments, &console),
+        Command::Completions { shell } => manual::completions(Arguments::command(), shell),
+        Command::Man => manual::man(Arguments::command()),
         Command::Demo(arguments) => demo::run(&arguments, &console),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };

@@ -6,7 +6,8 @@ use apportion::words::{count, number};
 use apportion::{Phase, Result, Status};
 use indicatif::DecimalBytes;
 
-use super::console::Console;
+use super::console::{Console, pace};
+use super::watch::watch;
 
 const FAILURES_SHOWN: usize = 10;
 
@@ -14,10 +15,15 @@ const FAILURES_SHOWN: usize = 10;
 pub struct Arguments {
     /// The job's output folder, or its state file
     out: PathBuf,
+
+    /// Keep showing it until its run ends
+    #[arg(long)]
+    watch: bool,
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
-    let status = apportion::status(&arguments.out)?;
+    let status =
+        if arguments.watch { watch(&arguments.out, console, lines)? } else { apportion::status(&arguments.out)? };
     console.result(&status, || lines(&status));
     Ok(())
 }
@@ -49,6 +55,17 @@ fn lines(status: &Status) -> Vec<String> {
             count(status.rows, "row"),
             status.destination(),
             DecimalBytes(status.bytes)
+        ));
+    }
+    lines.extend(status.live.as_ref().map(|progress| format!("read:     {}", pace(progress))));
+    for busy in &status.workers {
+        let more = if busy.portions > 1 { format!(" and {} more", busy.portions - 1) } else { String::new() };
+        lines.push(format!(
+            "{:9} portion {} ({}){more}, for {} s",
+            format!("worker {}:", busy.worker),
+            busy.portion,
+            busy.label,
+            busy.seconds
         ));
     }
     for failure in status.failures.iter().take(FAILURES_SHOWN) {

@@ -62,6 +62,10 @@ impl<'a> Collector<'a> {
         }
     }
 
+    pub(crate) fn in_batches_of(self, most_rows: usize) -> Self {
+        Self { most_rows: self.most_rows.min(most_rows), ..self }
+    }
+
     /// The number of cells in a row.
     pub fn width(&self) -> usize {
         self.builders.len()

@@ -1,6 +1,6 @@
 //! The figures of the progress display.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crate::model::{Delivery, PortionId, Progress};
 use crate::state::Status;
@@ -54,8 +54,8 @@ impl Meter {
         } else {
             done as f64 / portions.max(1) as f64
         };
-        let time_left =
-            (rows_left > 0.0 && seconds > 0.5).then(|| Duration::try_from_secs_f64(rows_left / rows_per_second).ok());
-        Progress { portions, done, rows, rows_per_second, fraction, time_left: time_left.flatten() }
+        let seconds_left =
+            (rows_left > 0.0 && rows_read > 0 && seconds > 0.5).then(|| (rows_left / rows_per_second).ceil() as u64);
+        Progress { portions, done, rows, rows_per_second, fraction, seconds_left }
     }
 }

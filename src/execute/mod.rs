@@ -8,6 +8,7 @@ mod packer;
 mod pool;
 mod reconcile;
 mod spool;
+mod throttle;
 mod worker;
 
 use std::sync::Arc;

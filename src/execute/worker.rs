@@ -13,6 +13,7 @@ use crossbeam_channel::{Receiver, Sender};
 use super::message::{Bundle, Purpose, Report};
 use super::packer::{Packer, Packing};
 use super::spool::Spool;
+use super::throttle::Throttle;
 use crate::columnar::all_row_hashes;
 use crate::error::{Error, ErrorKind, Result};
 use crate::hook;
@@ -35,6 +36,7 @@ pub(super) struct Setup {
     on_misfit: OnMisfit,
     retries: u32,
     spool_folder: PathBuf,
+    throttle: Option<Throttle>,
     /// Whether a reader must stay in one snapshot.
     steady: bool,
     /// Workers that have not given way to the others.
@@ -52,18 +54,21 @@ impl Setup {
             written: (0..plan.columns.len()).collect(),
             summed: identity.iter().filter_map(|column| read.iter().position(|other| other == column)).collect(),
         };
-        let memory = job.run.worker_memory();
+        let (memory, rate) = (job.run.worker_memory(), job.run.max_rows_per_second.map(|rows| rows.0));
+        // Under a limit, rows should come in a trickle and not in bursts.
+        let batch_rows = rate.map_or(usize::MAX, |rate| (rate / 20).max(1) as usize);
         Ok(Self {
             source,
             sink,
             plan: plan.clone(),
-            extraction: Scan::new(plan, read, memory),
-            recheck: Scan::new(plan, identity, memory),
+            extraction: Scan { batch_rows, ..Scan::new(plan, read, memory) },
+            recheck: Scan { batch_rows, ..Scan::new(plan, identity, memory) },
             packing,
             memory,
             on_misfit: job.target.on_misfit,
             retries: job.run.retries(),
             spool_folder: job.scratch_folder(),
+            throttle: rate.map(Throttle::new),
             steady,
             active: AtomicUsize::new(0),
         })
@@ -171,7 +176,9 @@ impl Worker {
 
     fn recheck(&self, portions: &[Portion], tools: &mut Tools) -> Result<()> {
         let tallies =
-            self.setup.recheck.tally_portions(&mut *tools.reader, &self.setup.plan, portions, &mut all_row_hashes)?;
+            self.setup.recheck.tally_portions(&mut *tools.reader, &self.setup.plan, portions, &mut |rows| {
+                self.pace(rows.num_rows()).map(|()| all_row_hashes(rows))
+            })?;
         let snapshot = tools.reader.snapshot();
         portions
             .iter()
@@ -233,9 +240,14 @@ impl Worker {
         Ok(())
     }
 
+    fn pace(&self, rows: usize) -> Result<()> {
+        self.setup.throttle.as_ref().map_or(Ok(()), |throttle| throttle.admit(rows, &self.stop))?;
+        self.stop.check()
+    }
+
     /// Counts a batch, and deals with its misfits as the job says.
     fn inspect(&self, routed: &Routed, seen: &mut [Seen]) -> Result<()> {
-        self.stop.check()?;
+        self.pace(routed.rows.num_rows())?;
         for counter in [&*self.rows_read, &self.undelivered_rows] {
             counter.fetch_add(routed.rows.num_rows() as u64, Ordering::Relaxed);
         }

@@ -4,7 +4,7 @@ mod planned;
 mod site;
 mod verification;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use planned::Planned;
@@ -18,7 +18,7 @@ use crate::model::words::{count, number};
 use crate::model::{Event, Plan, PortionId, Relation, Selection};
 use crate::sink::files::folder;
 use crate::source::{self, Source};
-use crate::state::{Lock, Phase, State, Status};
+use crate::state::{History, Lock, Phase, State, Status};
 use crate::stop::Stop;
 use crate::{hook, split};
 
@@ -98,8 +98,8 @@ impl<'a> Extraction<'a> {
         self.finish(Site::reopen(out, changes, &self.stop)?, true)
     }
 
-    fn open(&self, job: &Job) -> Result<Arc<dyn Source>> {
-        self.source.clone().map_or_else(|| source::open(job, job.run.workers(), &self.stop), Ok)
+    fn open(&self, job: &Job, stop: &Stop) -> Result<Arc<dyn Source>> {
+        self.source.clone().map_or_else(|| source::open(job, job.run.workers(), stop), Ok)
     }
 
     fn claim(&self, job: &Job) -> Result<Site> {
@@ -135,14 +135,20 @@ impl<'a> Extraction<'a> {
     /// Runs what is not done, and some done portions again.
     fn execute(&self, mut site: Site, again: Vec<PortionId>) -> Result<Status> {
         let ran = self.prepare(&mut site).and_then(|(source, plan)| {
+            let observe = |event: Event| {
+                if let Event::Progress(progress) = &event {
+                    site.announce(progress);
+                }
+                (self.observe)(event);
+            };
             let execution = Execution {
                 job: &site.job,
                 plan,
                 state: site.state()?,
                 source,
                 sink: site.sink()?,
-                stop: &self.stop,
-                observe: &*self.observe,
+                stop: &site.stop,
+                observe: &observe,
             };
             execution.run(again)
         });
@@ -161,7 +167,7 @@ impl<'a> Extraction<'a> {
                         && (retry > 0 || error.kind() != ErrorKind::Unreachable) =>
                 {
                     (self.observe)(Event::Warning(format!("will try again: {error}")));
-                    self.stop.back_off(retry)?;
+                    site.stop.back_off(retry)?;
                     retry += 1;
                 }
                 outcome => return outcome,
@@ -170,7 +176,7 @@ impl<'a> Extraction<'a> {
     }
 
     fn try_to_prepare(&self, site: &mut Site) -> Result<(Arc<dyn Source>, Plan)> {
-        let source = self.open(&site.job)?;
+        let source = self.open(&site.job, &site.stop)?;
         if let Some(plan) = site.stored_plan()? {
             check_unchanged(&plan, source.relation())?;
             return Ok((source, plan));
@@ -180,11 +186,11 @@ impl<'a> Extraction<'a> {
         if is_first {
             site.begin()?;
         }
-        let planned = split::plan(&site.job, &*source, &self.stop).and_then(|draft| {
+        let planned = split::plan(&site.job, &*source, &site.stop).and_then(|draft| {
             site.sink()?.check(&draft.plan).map_err(Error::into_usage)?;
             site.begin()?;
             let portions = draft.portions().map(|portion| {
-                self.stop.check()?;
+                site.stop.check()?;
                 let filter = source.describe(&draft.plan.selection.and(Selection::within(&portion.slices)))?;
                 Ok((portion, filter))
             });
@@ -205,13 +211,23 @@ impl<'a> Extraction<'a> {
 
 /// How far the job in an output folder or a state file is. It may be running in another process.
 pub fn status(out: &Path) -> Result<Status> {
-    let path = if out.is_dir() { folder::state_of(out) } else { out.to_owned() };
+    let path = state_in(out);
     let live = Lock::is_held(&path);
     match State::inspect(&path)? {
-        Some(state) => state.status(live),
+        Some(state) => Ok(Status { live: Lock::announcement(&path).filter(|_| live), ..state.status(live)? }),
         None if live => Ok(Status::blank(Phase::Planning)),
         None => Err(site::no_job(out)),
     }
+}
+
+/// Every run, portion and attempt of the job in an output folder or a state file.
+pub fn history(out: &Path) -> Result<History> {
+    let path = state_in(out);
+    State::inspect(&path)?.ok_or_else(|| site::no_job(out))?.history(Lock::is_held(&path))
+}
+
+fn state_in(out: &Path) -> PathBuf {
+    if out.is_dir() { folder::state_of(out) } else { out.to_owned() }
 }
 
 /// Turns an incomplete job into an error that says what is left, and how to go on.

@@ -7,7 +7,7 @@ use super::Changes;
 use crate::error::{Error, Result};
 use crate::hook;
 use crate::job::{Job, STATE_FILE, Tuning, absolute, identity};
-use crate::model::Plan;
+use crate::model::{Plan, Progress};
 use crate::sink::files::folder::{self, Made};
 use crate::sink::{self, Sink};
 use crate::split;
@@ -20,7 +20,8 @@ pub(super) struct Site {
     pub state: Option<State>,
     /// Whether the state is that of an earlier job, which this one replaces.
     pub is_outdated: bool,
-    stop: Stop,
+    /// The caller's token, or the end of `--stop-after`.
+    pub stop: Stop,
     lock: Lock,
     _made: Made,
 }
@@ -56,7 +57,8 @@ impl Site {
             folder::check_free(out, &state_path)?;
         }
         let lock = Lock::acquire(&state_path)?;
-        Ok(Self { job, state: State::open(&lock)?, is_outdated: false, stop: stop.clone(), lock, _made: made })
+        let stop = stop.or_after(job.run.stop_after.map(|time| time.0));
+        Ok(Self { job, state: State::open(&lock)?, is_outdated: false, stop, lock, _made: made })
     }
 
     fn mark_folder(&self) -> Result<()> {
@@ -71,6 +73,10 @@ impl Site {
         Ok(sink::open(&self.job, &self.state()?.uuid()?, &self.stop))
     }
 
+    pub fn announce(&self, progress: &Progress) {
+        self.lock.announce(progress);
+    }
+
     pub fn stored_plan(&self) -> Result<Option<Plan>> {
         self.state.as_ref().filter(|_| !self.is_outdated).map_or(Ok(None), State::plan)
     }
@@ -82,7 +88,9 @@ impl Site {
         }
         if self.state.is_none() {
             self.mark_folder()?;
-            self.state = Some(State::create(&self.lock, &self.job)?);
+            let mut lasting = self.job.clone();
+            (lasting.run.stop_after, lasting.run.max_rows_per_second) = (None, None);
+            self.state = Some(State::create(&self.lock, &lasting)?);
         }
         Ok(())
     }

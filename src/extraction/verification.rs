@@ -71,7 +71,7 @@ impl Extraction<'_> {
             return Err(Error::usage("the job is running").help("verify it when the run has ended"));
         }
         let plan = state.plan()?.ok_or_else(|| Error::permanent("the job has no plan yet").help("resume it first"))?;
-        let source = with_source.then(|| self.open(&job)).transpose()?;
+        let source = with_source.then(|| self.open(&job, &self.stop)).transpose()?;
         source.iter().try_for_each(|source| check_unchanged(&plan, source.relation()))?;
         let findings =
             Audit { job: &job, plan: &plan, state: &state, source: source.as_deref(), stop: &self.stop }.run()?;

@@ -27,7 +27,7 @@ pub use options::comma_list;
 pub(crate) use place::{absolute, identity, locate};
 pub use select::{Operator, Select, Sign};
 pub use split::{DateOrder, DecimalMark, FiscalUnit, Periods, Split, TimeUnit, ValueList, Window};
-pub use target::{Compression, Format, IfExists, OnMisfit, Target};
+pub use target::{Compression, Format, IfExists, Layout, OnMisfit, Target};
 pub use units::{Count, Size, Span};
 
 use crate::error::{Error, Result};
@@ -120,6 +120,10 @@ pub struct Tuning {
     pub snapshot: Option<bool>,
     /// How long a server may be silent before it is asked whether it still works; 60s by default.
     pub stall_timeout: Option<Span>,
+    /// The most rows that all workers together read in a second. It holds for one run.
+    pub max_rows_per_second: Option<Count>,
+    /// How long the run may take before it stops, resumably. It holds for one run.
+    pub stop_after: Option<Span>,
     /// The user's word that nothing writes to the source, which spares the recheck.
     #[serde(skip_serializing_if = "is_default")]
     pub assume_unchanged: bool,
@@ -236,6 +240,8 @@ impl Tuning {
         self.retries = newer.retries.or(self.retries);
         self.keep_alive = newer.keep_alive.or(self.keep_alive);
         self.memory = newer.memory.or(self.memory);
+        self.max_rows_per_second = newer.max_rows_per_second.or(self.max_rows_per_second);
+        self.stop_after = newer.stop_after.or(self.stop_after);
         self.snapshot = newer.snapshot.or(self.snapshot);
         self.stall_timeout = newer.stall_timeout.or(self.stall_timeout);
         self.state = newer.state.clone().or(self.state.take());

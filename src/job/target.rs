@@ -27,6 +27,9 @@ pub struct Target {
     pub format: Format,
     /// By default snappy for Parquet, and none for text.
     pub compression: Option<Compression>,
+    /// Whether the files are in one folder, or in folders by period or value.
+    #[serde(skip_serializing_if = "is_default")]
+    pub layout: Layout,
     /// Columns by which the rows of each file are sorted.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub order_by: Vec<String>,
@@ -65,6 +68,17 @@ pub enum IfExists {
     Append,
     /// Put a new table in its place once that is complete
     Replace,
+}
+
+/// How files are arranged.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Layout {
+    /// All in the output folder
+    #[default]
+    Flat,
+    /// In folders such as day_month=2024-01, which readers take as partitions
+    Hive,
 }
 
 /// A file format.
@@ -122,6 +136,7 @@ impl Target {
         let is_database = is_file || self.to.starts_with("sqlite:") || !place::is_path(&self.to);
         let file_options = Self {
             format: self.format,
+            layout: self.layout,
             compression: self.compression,
             delimiter: self.delimiter.clone(),
             null: self.null.clone(),

@@ -1,4 +1,4 @@
-use std::time::Duration;
+use serde::{Deserialize, Serialize};
 
 /// What a job tells its observer while it works.
 #[derive(Clone, Debug)]
@@ -13,7 +13,7 @@ pub enum Event {
 }
 
 /// How far a job is.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Progress {
     /// Portions in the plan.
@@ -27,5 +27,5 @@ pub struct Progress {
     /// The estimated share of the job that is done, from 0 to 1.
     pub fraction: f64,
     /// An estimate, once there is something to go by.
-    pub time_left: Option<Duration>,
+    pub seconds_left: Option<u64>,
 }

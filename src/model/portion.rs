@@ -13,7 +13,8 @@ pub(crate) type PortionId = u32;
 pub(crate) struct Portion {
     pub id: PortionId,
     pub label: String,
-    /// The part of the label that goes into file names: periods and values, but no ranges.
+    /// Its folders, each with a slash, then the part of the label that goes into file names: periods
+    /// and values, but no ranges.
     pub name: String,
     /// One for each split.
     pub slices: Vec<Slice>,

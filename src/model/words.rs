@@ -19,7 +19,7 @@ pub fn count(n: u64, noun: &str) -> String {
 }
 
 /// The start of a text that may be too long to show.
-pub(crate) fn shortened(text: &str, most_chars: usize) -> String {
+pub fn shortened(text: &str, most_chars: usize) -> String {
     match text.char_indices().nth(most_chars) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.to_owned(),

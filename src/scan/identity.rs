@@ -36,11 +36,11 @@ impl Scan {
         reader: &mut dyn Reader,
         plan: &Plan,
         portions: &[Portion],
-        hash: &mut dyn FnMut(&RecordBatch) -> Vec<u64>,
+        hash: &mut dyn FnMut(&RecordBatch) -> Result<Vec<u64>>,
     ) -> Result<Vec<Tally>> {
         let mut tallies = vec![Tally::default(); portions.len()];
         Self { order: Vec::new(), ..self.clone() }.run_portions(reader, plan, portions, &mut |routed| {
-            for (row, hash) in hash(&routed.rows).into_iter().enumerate() {
+            for (row, hash) in hash(&routed.rows)?.into_iter().enumerate() {
                 if let Some(place) = routed.place(row) {
                     tallies[place].0 += 1;
                     tallies[place].1 += Checksum(hash);

@@ -22,6 +22,7 @@ pub(crate) struct Scan {
     pub selection: Selection,
     pub order: Vec<String>,
     pub batch_bytes: usize,
+    pub batch_rows: usize,
 }
 
 /// Some rows of a bundle.
@@ -43,7 +44,13 @@ impl Routed {
 impl Scan {
     pub fn new(plan: &Plan, columns: Vec<Column>, worker_memory: usize) -> Self {
         let batch_bytes = (worker_memory / 16).min(4 << 20);
-        Self { columns, selection: plan.selection.clone(), order: plan.order.clone(), batch_bytes }
+        Self {
+            columns,
+            selection: plan.selection.clone(),
+            order: plan.order.clone(),
+            batch_bytes,
+            batch_rows: usize::MAX,
+        }
     }
 
     /// Reads the portions with one statement.
@@ -65,7 +72,7 @@ impl Scan {
             });
             each(Routed { rows, misfits, places })
         };
-        let mut collector = Collector::new(&columns, self.batch_bytes, &mut route);
+        let mut collector = Collector::new(&columns, self.batch_bytes, &mut route).in_batches_of(self.batch_rows);
         let (fields, filter) = (self.fields(), self.selection.and(routing.filter.clone()));
         reader.read(
             &Read { taggings: &routing.taggings, order: &self.order, ..Read::new(&fields, &filter) },

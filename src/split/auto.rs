@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Planner;
-use super::axis::{Axis, Slot};
+use super::axis::{Axis, Slot, partition};
 use super::composite::{MOST_PORTIONS, too_many};
 use crate::error::Result;
 use crate::model::words::{count, shortened};
@@ -42,7 +42,8 @@ pub(super) fn plan(planner: &mut Planner, names: &[String], portions: u64) -> Re
             [only] => word(only),
             [first, .., last] => format!("{}..{}", word(first), word(last)),
         };
-        Slot { names_files: run.len() == 1, slice: main.range(run.start, run.end), label }
+        let partition = vec![if run.len() == 1 { partition(&main.values[run.start]) } else { Some(label.clone()) }];
+        Slot { partition, names_files: run.len() == 1, slice: main.range(run.start, run.end), label }
     };
     let divide = move |slot: usize| {
         let own = |place: usize, listed: &Listed| if place == 0 { run(slot) } else { 0..listed.values.len() };

@@ -7,6 +7,10 @@ use crate::model::{Cut, Interval, Slice, Value};
 pub(super) struct Axis {
     /// What messages call it.
     pub title: String,
+    /// What follows a field's name in the key of a folder.
+    pub unit: String,
+    /// The keys of its folder levels, if the layout has folders.
+    pub levels: Vec<String>,
     /// The estimated rows of each slot.
     rows: Vec<u64>,
     /// Makes a slot on demand, which takes far less memory than keeping them all.
@@ -24,15 +28,29 @@ pub(super) struct Slot {
     pub label: String,
     /// Whether the label is a period or a value, and so fit for a file's name.
     pub names_files: bool,
+    /// Its value at each of its split's folder levels, `None` for NULL. Ranges have no levels.
+    pub partition: Vec<Option<String>>,
 }
 
 impl Axis {
     pub fn new(title: impl Into<String>, rows: Vec<u64>, make: impl Fn(usize) -> Slot + 'static) -> Self {
-        Self { title: title.into(), rows, make: Box::new(make), factors: Vec::new(), divide: Box::new(|_| Vec::new()) }
+        Self {
+            title: title.into(),
+            unit: "part".to_owned(),
+            levels: Vec::new(),
+            rows,
+            make: Box::new(make),
+            factors: Vec::new(),
+            divide: Box::new(|_| Vec::new()),
+        }
     }
 
     pub fn divided(self, factors: Vec<(String, u64)>, divide: impl Fn(usize) -> Vec<Factor> + 'static) -> Self {
         Self { factors, divide: Box::new(divide), ..self }
+    }
+
+    pub fn in_units(self, unit: &str) -> Self {
+        Self { unit: unit.to_lowercase(), ..self }
     }
 
     pub fn factors_of(&self, slot: usize) -> Vec<Factor> {
@@ -49,7 +67,12 @@ impl Axis {
                 (None, Some(to)) => format!("before {}", tuple(&to.values)),
                 (Some(from), _) => format!("from {}", tuple(&from.values)),
             };
-            Slot { slice: Slice { fields: fields.clone(), intervals: vec![interval] }, label, names_files: false }
+            Slot {
+                slice: Slice { fields: fields.clone(), intervals: vec![interval] },
+                label,
+                names_files: false,
+                partition: Vec::new(),
+            }
         })
     }
 
@@ -116,4 +139,9 @@ pub(super) fn rest_of<'a>(taken: impl Iterator<Item = &'a Interval>) -> Vec<Inte
 
 fn tuple(values: &[Value]) -> String {
     values.iter().map(|value| shortened(&value.to_string(), 40)).collect::<Vec<_>>().join(", ")
+}
+
+/// A value as a partition's.
+pub(super) fn partition(value: &Value) -> Option<String> {
+    Some(value.to_string()).filter(|text| *value != Value::Null && !text.is_empty())
 }

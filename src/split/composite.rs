@@ -1,6 +1,7 @@
 //! The product of the splits.
 
 use super::axis::{Axis, Cuts, Factor};
+use super::hive;
 use crate::error::{Error, Result};
 use crate::model::words::{count, number};
 use crate::model::{Plan, Portion, Slice, SubPortion};
@@ -78,13 +79,17 @@ pub(super) fn product<'a>(axes: &'a [Axis], plan: &'a Plan) -> impl Iterator<Ite
     let (total, all) = (axes.iter().map(Axis::slots).product::<usize>(), all_rows(axes));
     (0..total).map(move |index| {
         let (mut slices, mut labels, mut names) = (Vec::new(), Vec::new(), Vec::new());
+        let mut folders = String::new();
         let (mut stride, mut share, mut factors) = (total, 1.0, Vec::new());
         for axis in axes {
             stride /= axis.slots();
             let place = index / stride % axis.slots();
             let slot = axis.slot(place);
             share *= axis.rows()[place] as f64 / all;
-            names.extend(slot.names_files.then(|| slot.label.clone()));
+            folders.extend(
+                axis.levels.iter().zip(&slot.partition).map(|(key, value)| hive::folder(key, value.as_deref())),
+            );
+            names.extend(slot.names_files.then(|| slot.label.replace('/', "_")));
             labels.push(slot.label);
             slices.push(slot.slice);
             factors.extend(axis.factors_of(place));
@@ -97,7 +102,7 @@ pub(super) fn product<'a>(axes: &'a [Axis], plan: &'a Plan) -> impl Iterator<Ite
         Portion {
             id: index as u32 + 1,
             label: if labels.is_empty() { "all rows".to_owned() } else { labels.join(" / ") },
-            name: names.join("-"),
+            name: folders + &names.join("-"),
             slices,
             estimated_rows: plan.estimated_rows.map(|_| (all * share).round() as u64),
             subs,

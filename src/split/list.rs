@@ -1,7 +1,7 @@
 //! The `csv` split: a portion for each row of a value list.
 
 use super::Planner;
-use super::axis::{Axis, Slot, rest_of};
+use super::axis::{Axis, Slot, partition, rest_of};
 use super::composite::{MOST_PORTIONS, too_many};
 use super::numbers;
 use super::sheet::Sheet;
@@ -58,6 +58,10 @@ pub(super) fn plan(planner: &mut Planner, list: &ValueList) -> Result<Axis> {
         slice: slices[slot].clone(),
         label: labels[slot].clone(),
         names_files: true,
+        partition: match slices[slot].intervals[0].point() {
+            Some(values) => values.iter().map(partition).collect(),
+            None => vec![Some("__REST__".to_owned()); fields.len()],
+        },
     }))
 }
 

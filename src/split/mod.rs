@@ -9,6 +9,7 @@ mod composite;
 mod dated;
 mod default;
 mod fitness;
+mod hive;
 mod list;
 mod numbers;
 mod packing;
@@ -28,7 +29,7 @@ pub(crate) use self::planner::check_files;
 pub(crate) use self::relist::add_new_values;
 use crate::error::Result;
 use crate::hook;
-use crate::job::{Job, Split};
+use crate::job::{Job, Layout, Split};
 use crate::model::{Plan, Portion, Relation, Selection, SplitShape};
 use crate::source::{Read, Source};
 use crate::stop::Stop;
@@ -98,6 +99,9 @@ pub(crate) fn plan(job: &Job, source: &dyn Source, stop: &Stop) -> Result<Draft>
     if !sized_by_split && !job.splits.is_empty() && !planner.relation().by_request {
         planner.plan.notes.extend(axes.iter().filter_map(composite::unevenness));
     }
+    if job.target.layout == Layout::Hive {
+        hive::name_levels(&mut axes, planner.relation())?;
+    }
     shape(&mut planner, &axes)?;
     if planner.relation().by_request {
         let plan = planner.plan.clone();
@@ -141,11 +145,14 @@ fn plan_split(planner: &mut Planner, job: &Job, split: &Split) -> Result<Option<
     match split {
         Split::Rows { limit, field } => rows::plan(planner, limit.0, field.as_deref()),
         Split::Size { limit, field } => size::plan(planner, &job.target, limit.0, field.as_deref()),
-        Split::Time { unit, periods } => periods::plan(planner, periods, unit, today).map(Some),
+        Split::Time { unit, periods } => {
+            periods::plan(planner, periods, unit, today).map(|axis| Some(axis.in_units(&format!("{unit:?}"))))
+        }
         Split::Fiscal { unit, variant, variants, encoding, periods } => {
             let calendar = Fiscal::new(variant, variants.as_deref(), encoding.as_deref(), *unit)?;
             variants.iter().try_for_each(|file| planner.remember_file(file))?;
-            periods::plan(planner, periods, &calendar, today).map(Some)
+            periods::plan(planner, periods, &calendar, today)
+                .map(|axis| Some(axis.in_units(&format!("fiscal_{unit:?}"))))
         }
         Split::Auto { field, portions } => auto::plan(planner, field, portions.0).map(Some),
         Split::Csv(list) => list::plan(planner, list).map(Some),

@@ -73,7 +73,8 @@ pub(super) fn plan(
     }
     Ok(Axis::new(fields[0].clone(), rows, move |slot| {
         let (label, intervals) = slots[slot].clone();
-        Slot { slice: Slice { fields: fields.clone(), intervals }, label, names_files: true }
+        let partition = vec![Some(label.clone()).filter(|label| label != "rest")];
+        Slot { slice: Slice { fields: fields.clone(), intervals }, label, names_files: true, partition }
     }))
 }
 

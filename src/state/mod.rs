@@ -1,6 +1,7 @@
 //! The state file. No other code touches it.
 
 mod blob;
+mod history;
 mod lock;
 mod outcomes;
 mod plan;
@@ -14,9 +15,10 @@ use std::time::Duration;
 use chrono::{DateTime, SecondsFormat, Utc};
 use rusqlite::{Connection, OpenFlags};
 
+pub use history::{Attempt, History, Run};
 pub(crate) use lock::Lock;
 pub(crate) use outcomes::RunOutcome;
-pub use status::{Failure, Phase, PlannedPortion, Status};
+pub use status::{Busy, Failure, Phase, PlannedPortion, Status};
 
 use crate::db::sqlite;
 use crate::error::{Error, IoContext, Result};
@@ -112,6 +114,19 @@ impl State {
 
     fn one<T: rusqlite::types::FromSql>(&self, select: &str) -> Result<T> {
         self.read(|db| Ok(db.query_row(select, [], |row| row.get(0))?))
+    }
+
+    /// Each row, as a tuple, made into something.
+    fn rows<Tuple, T>(&self, select: &str, values: impl rusqlite::Params, make: impl Fn(Tuple) -> T) -> Result<Vec<T>>
+    where
+        Tuple: for<'a> TryFrom<&'a rusqlite::Row<'a>, Error = rusqlite::Error>,
+    {
+        self.read(|db| {
+            Ok(db
+                .prepare_cached(select)?
+                .query_map(values, |row| row.try_into().map(&make))?
+                .collect::<rusqlite::Result<_>>()?)
+        })
     }
 
     fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {

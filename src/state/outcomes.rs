@@ -207,8 +207,6 @@ self.execute("UPDATE sub_portion SET status = 'pending' WHERE portion_id = ?", [
         A: rusqlite::types::FromSql,
         B: rusqlite::types::FromSql,
     {
-        self.read(|db| {
-            Ok(db.prepare_cached(select)?.query_map(values, |row| row.try_into())?.collect::<rusqlite::Result<_>>()?)
-        })
+        self.rows(select, values, |pair| pair)
     }
 }

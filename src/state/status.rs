@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::State;
 use crate::error::Result;
+use crate::model::Progress;
 use crate::model::words::count;
 
 /// Where a job stands.
@@ -44,10 +45,30 @@ pub struct Status {
     pub table: Option<String>,
     /// Of the portions, how many in a hundred are done.
     pub percent: f64,
+    /// The figures of the run that is at work, where another process asks.
+    pub live: Option<Progress>,
+    /// What each of its workers has.
+    pub workers: Vec<Busy>,
     /// The first hundred failed portions.
     pub failures: Vec<Failure>,
     /// What a reader of the output should know.
     pub notes: Vec<String>,
+}
+
+/// A worker at work.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Busy {
+    /// Counts from 1.
+    pub worker: u32,
+    /// The first of its portions.
+    pub portion: u32,
+    /// That portion's label.
+    pub label: String,
+    /// How many portions it reads at once.
+    pub portions: u32,
+    /// Since it began them.
+    pub seconds: u64,
 }
 
 /// A failed portion.
@@ -94,6 +115,8 @@ impl Status {
             rows: 0,
             bytes: 0,
             packages: 0,
+            live: None,
+            workers: Vec::new(),
             table: None,
             percent: 0.0,
             failures,
@@ -106,7 +129,7 @@ impl State {
     /// `live` tells whether a process is at work on the job.
     pub fn status(&self, live: bool) -> Result<Status> {
         // One snapshot, so that the figures agree while a run goes on.
-        let _snapshot = self.connection.unchecked_transaction()?;
+        let _snapshot = self.connection.is_autocommit().then(|| self.connection.unchecked_transaction()).transpose()?;
         let Some(plan) = self.plan()? else {
             return Ok(Status::blank(if live { Phase::Planning } else { Phase::Interrupted }));
         };
@@ -139,6 +162,8 @@ impl State {
                 bytes,
                 packages,
                 table: self.job()?.target.table,
+                live: None,
+                workers: Vec::new(),
                 percent,
                 failures,
                 notes: plan.notes,
@@ -146,6 +171,13 @@ impl State {
         })?;
         if !live {
             status.pending += std::mem::take(&mut status.running);
+        } else if status.running > 0 {
+            status.workers = self.rows(
+"SELECT worker, min(id), label, count(*), max(unixepoch() - unixepoch(a.started_at), 0)
+                 FROM portion JOIN attempt a ON portion_id = id AND number = attempts WHERE status = 'running' GROUP BY worker",
+[],
+|(worker, portion, label, portions, seconds)| Busy { worker, portion, label, portions, seconds },
+)?;
         }
         let nulled: u64 = self.one("SELECT coalesce(sum(nulled_misfits), 0) FROM portion")?;
         if nulled > 0 {

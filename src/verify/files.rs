@@ -49,7 +49,7 @@ pub(super) fn check(audit: &Audit) -> Result<Vec<Finding>> {
         source,
         |reader, portions| {
             let mut gauge = Gauge::new(&job.target, &plan.columns)?;
-            scan.tally_portions(reader, plan, portions, &mut |rows| gauge.row_hashes(rows))
+            scan.tally_portions(reader, plan, portions, &mut |rows| Ok(gauge.row_hashes(rows)))
         },
         |portions, tallies| {
             for (portion, now) in portions.into_iter().zip(tallies) {

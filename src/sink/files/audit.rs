@@ -86,7 +86,8 @@ impl Files {
                 || folder::is_litter(path);
             let is_own = match names::parse_part(path) {
                 Some((portion, number)) => {
-                    records.has_package(portion, number)? && self.is_name_of(path, portion, number, records)?
+                    records.has_package(portion, number)?
+                        && self.path_of(portion, number, records)?.as_deref() == Some(path)
                 }
                 None => false,
             };

@@ -1,5 +1,6 @@
 //! Changes to a folder that survive a power cut.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::Path;
@@ -26,6 +27,11 @@ pub(super) fn publish(folder: &Path, files: &[&str]) -> Result<()> {
         helpers.into_iter().try_for_each(|helper| helper.join().expect("syncing does not panic"))
     })?;
     hook::reach("synced")?;
+    let folders: BTreeSet<String> = files.iter().flat_map(|name| folders_above(name)).collect();
+    folders
+        .iter()
+        .map(|below| folder.join(below))
+        .try_for_each(|below| fs::create_dir_all(&below).doing("create", &below))?;
     for name in files {
         let path = folder.join(name);
         fs::rename(temporary(name), &path).doing("create", &path)?;
@@ -33,7 +39,12 @@ pub(super) fn publish(folder: &Path, files: &[&str]) -> Result<()> {
     }
     // A rename is durable only once the folder is synced. If the state were committed first, a power
     // cut could leave a done portion with no file.
-    sync(folder)
+    folders.iter().try_for_each(|below| sync(&folder.join(below)))
+}
+
+/// The folders on the way to a relative path, from the empty one down.
+pub(super) fn folders_above(path: &str) -> impl Iterator<Item = String> {
+    [0].into_iter().chain(path.match_indices('/').map(|(slash, _)| slash)).map(|end| path[..end].to_owned())
 }
 
 /// Flushes a file's content, or a folder's names, to the disk.

@@ -12,8 +12,8 @@ use crate::job::STATE_FILE;
 
 /// Holds the path of a state file that is kept elsewhere, so that no second job takes the folder.
 const POINTER: &str = "_apportion.state";
-/// What file systems and file managers put into an empty folder.
-const NOT_DATA: [&str; 5] = ["lost+found", ".DS_Store", "Thumbs.db", ".gitkeep", ".keep"];
+/// What file systems and file managers put into an empty folder, and the report.
+const NOT_DATA: [&str; 6] = ["lost+found", ".DS_Store", "Thumbs.db", ".gitkeep", ".keep", "_report.html"];
 
 /// The state file of the job that writes to a folder.
 pub(crate) fn state_of(folder: &Path) -> PathBuf {

@@ -14,6 +14,7 @@ mod parquet;
 mod text;
 mod writer;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
@@ -53,16 +54,17 @@ impl Files {
         let Some((portion, number)) = names::parse_part(name) else {
             return Ok(published.is_some_and(|name| [MANIFEST, SUCCESS].contains(&name)));
         };
-        if published.is_none() && records.has_package(portion, number)? {
-            return Ok(false);
-        }
-        self.is_name_of(name, portion, number, records)
+        let Some(own) = self.path_of(portion, number, records)? else { return Ok(false) };
+        Ok(if published.is_some() {
+            names::temporary(&own) == file
+        } else {
+            own == file && !records.has_package(portion, number)?
+        })
     }
 
-    fn is_name_of(&self, name: &str, portion: PortionId, number: u32, records: &dyn Records) -> Result<bool> {
-        Ok(records
-            .portion_name(portion)?
-            .is_some_and(|label| names::part(portion, number, &label, &self.target) == name))
+    /// `None` if the plan has no such portion.
+    fn path_of(&self, portion: PortionId, number: u32, records: &dyn Records) -> Result<Option<String>> {
+        Ok(records.portion_name(portion)?.map(|label| names::part(portion, number, &label, &self.target)))
     }
 }
 
@@ -100,12 +102,20 @@ impl Sink for Files {
     }
 
     fn sweep(&self, records: &dyn Records) -> Result<()> {
-        let mut removed = false;
+        let mut emptied = BTreeSet::new();
         folder::each_file(&self.folder, &mut |path| {
-            removed |= self.is_leftover(path, records)? && durable::remove(&self.folder.join(path))?;
+            if self.is_leftover(path, records)? && durable::remove(&self.folder.join(path))? {
+                emptied.extend(durable::folders_above(path));
+            }
             Ok(())
         })?;
-        if removed { durable::sync(&self.folder) } else { Ok(()) }
+        // The deepest first. One that still holds something stays.
+        for below in emptied.iter().rev() {
+            if below.is_empty() || fs::remove_dir(self.folder.join(below)).is_err() {
+                durable::sync(&self.folder.join(below))?;
+            }
+        }
+        Ok(())
     }
 
     fn seal(&self, job_uuid: &str, plan: &Plan, records: &dyn Records) -> Result<()> {
