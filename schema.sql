@@ -32,7 +32,7 @@ CREATE TABLE portion ( -- the unit of work
     name           TEXT NOT NULL,    -- the label's part in file names
     estimated_rows INTEGER,
     nulled_misfits INTEGER NOT NULL DEFAULT 0, -- values written as NULL under --on-misfit null
-    snapshot       INTEGER,          -- equal for portions that were read or rechecked in one snapshot
+    snapshot       INTEGER,          -- equal for portions that were read or rechecked in one snapshot; -1 if in several
     selection      BLOB NOT NULL     -- its exact condition: a version byte, then bincode
 ) STRICT;
 

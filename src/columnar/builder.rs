@@ -175,7 +175,8 @@ impl Builder {
         {
             return;
         }
-        let number_to_decimal = matches!((cell, self.kind), (Cell::Int(_) | Cell::Float64(_), ColumnType::Decimal(..)));
+        let number_to_decimal =
+            matches!((cell, self.kind), (Cell::Int(_) | Cell::Float64(_) | Cell::Text(_), ColumnType::Decimal(..)));
         if self.column.cast.is_some() || number_to_decimal {
             let mut text = Vec::new();
             match cell {

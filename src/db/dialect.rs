@@ -16,6 +16,11 @@ pub(crate) trait Dialect: Send + Sync {
         format!("\"{}\"", name.replace('"', "\"\""))
     }
 
+    /// The same for a name that may not exist, which must then be an error.
+    fn quote_unchecked(&self, name: &str) -> String {
+        self.quote(name)
+    }
+
     /// What stands for a field in a statement.
     fn name(&self, field: &Field) -> String {
         field.expression.as_ref().map_or_else(|| self.quote(&field.name), |expression| format!("({expression})"))
@@ -23,6 +28,11 @@ pub(crate) trait Dialect: Send + Sync {
 
     /// A value as a literal that compares with the field.
     fn literal(&self, field: &Field, value: &Value) -> String;
+
+    /// Whether a backslash in a user's quoted text escapes the next character.
+    fn has_backslash_escapes(&self) -> bool {
+        false
+    }
 
     /// An expression to select in place of the field, where the engine must convert it.
     fn output(&self, _field: &Field) -> Option<String> {

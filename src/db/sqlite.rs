@@ -24,6 +24,11 @@ impl Dialect for Sqlite {
         "SELECT file FROM pragma_database_list WHERE name = 'main'"
     }
 
+    fn quote_unchecked(&self, name: &str) -> String {
+        // In double quotes, a name that no column has is taken for a text.
+        format!("`{}`", name.replace('`', "``"))
+    }
+
     fn literal(&self, _: &Field, value: &Value) -> String {
         match value {
             Value::Null => "NULL".to_owned(),

@@ -198,11 +198,8 @@ impl Worker {
                 seen[0].refusal.take().map_or_else(|| packer.write(&routed.rows), Err)
             })?;
             let latest = tools.reader.snapshot();
-            let shared = *snapshot.insert(if snapshot.is_none_or(|earlier| earlier == latest) {
-                latest
-            } else {
-                Snapshot::unique()
-            });
+            let is_same = snapshot.is_none_or(|earlier| earlier == latest);
+            let shared = *snapshot.insert(if is_same { latest } else { Snapshot::MIXED });
             if place + 1 < whole.subs.len() && packer.is_full() {
                 let through = whole.subs[place].number;
                 let checkpoint = packer.commit(Some(through), shared, std::mem::take(&mut seen[0].nulled_misfits))?;

@@ -9,6 +9,9 @@ use crate::scan::{Bundles, Scan};
 use crate::source::{Read, Source};
 use crate::state::{PlannedPortion, Status};
 
+/// Of one portion, which may have a million.
+const MOST_STATEMENTS_SHOWN: usize = 1000;
+
 /// A job whose plan is stored. No run can begin until this is dropped.
 pub struct Planned {
     /// The job's progress, with the number of its portions.
@@ -43,11 +46,15 @@ impl Planned {
         (1..=self.status.portions as u32).map(move |id| {
             let portion = self.site.state()?.portion_to_read(&self.plan, id, false)?;
             let filter = self.scan.selection.and(Selection::within(&portion.slices));
-            let first =
-                self.plan.requests(&portion).next().map(|request| self.scan.selection.and(Selection::within(&request)));
-            let statement =
-                |first| self.source.statement(&Read { order: &self.scan.order, ..Read::new(&fields, &first) });
-            let sql = first.map(statement).transpose()?.unwrap_or_default();
+            let statement = |request: Vec<_>| {
+                let filter = self.scan.selection.and(Selection::within(&request));
+                self.source.statement(&Read { order: &self.scan.order, ..Read::new(&fields, &filter) })
+            };
+            let shown = self.plan.requests(&portion).take(MOST_STATEMENTS_SHOWN).map(statement);
+            let mut sql = shown.collect::<Result<Vec<_>>>()?.join(";\n");
+            if portion.subs.len() > MOST_STATEMENTS_SHOWN {
+                sql += &format!(";\n-- and {} more", portion.subs.len() - MOST_STATEMENTS_SHOWN);
+            }
             Ok(PlannedPortion {
                 id,
                 label: portion.label,

@@ -87,6 +87,9 @@ impl Snapshot {
     /// the source's own count at the end.
     pub const UNTRACKED: Self = Self(0);
 
+    /// Of a portion whose parts were read in several, and which is therefore right in none that is known.
+    pub(crate) const MIXED: Self = Self(-1);
+
     /// A snapshot that equals no other.
     pub fn unique() -> Self {
         Self::proven_by(uuid::Uuid::new_v4().to_string())

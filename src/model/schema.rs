@@ -267,6 +267,11 @@ impl Relation {
         Ok(found)
     }
 
+    /// Whether a variable stands for the field.
+    pub(crate) fn is_variable(&self, exact_name: &str) -> bool {
+        self.aliases.values().any(|field| field == exact_name)
+    }
+
     /// The field that a plan names.
     pub fn field(&self, exact_name: &str) -> Result<&Field> {
         let found = self.fields.iter().chain(&self.hidden).chain(&self.address).find(|field| field.name == exact_name);

@@ -1,4 +1,5 @@
 use std::fmt::{self, Display};
+use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
@@ -52,6 +53,22 @@ impl Value {
             Self::Real(n) => *n as u64,
             Self::Text(text) => text.parse::<f64>().map_or(0, |n| n as u64),
             _ => 0,
+        }
+    }
+}
+
+// A source gives NaN as text or NULL, so every value equals itself.
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Null => {}
+            Self::Int(n) => n.hash(state),
+            // The sum makes -0.0 the 0.0 that it equals.
+            Self::Real(n) => (n + 0.0).to_bits().hash(state),
+            Self::Text(text) => text.hash(state),
+            Self::Bytes(bytes) | Self::RawText(bytes) => bytes.hash(state),
         }
     }
 }

@@ -1,9 +1,10 @@
 //! The `auto` split: runs of one field's values, taken apart into every combination of single values.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::Planner;
-use super::axis::{Axis, Slot, partition};
+use super::axis::{Axis, Factor, Slot, partition};
 use super::composite::{MOST_PORTIONS, too_many};
 use crate::error::Result;
 use crate::model::words::{count, shortened};
@@ -47,11 +48,7 @@ pub(super) fn plan(planner: &mut Planner, names: &[String], portions: u64) -> Re
     };
     let divide = move |slot: usize| {
         let own = |place: usize, listed: &Listed| if place == 0 { run(slot) } else { 0..listed.values.len() };
-        listed
-            .iter()
-            .enumerate()
-            .map(|(place, listed)| own(place, listed).map(|value| listed.single(value)).collect())
-            .collect()
+        listed.iter().enumerate().map(|(place, listed)| listed.factor(own(place, listed))).collect()
     };
     Ok(Axis::new(title, rows, slot).divided(factors, divide))
 }
@@ -82,12 +79,11 @@ impl Listed {
         Slice { fields: vec![self.field.name.clone()], intervals: vec![Interval { from: cut(start), to: cut(end) }] }
     }
 
-    fn single(&self, place: usize) -> (String, Slice) {
-        let value = &self.values[place];
-        if self.field.single_valued {
-            point(&self.field.name, value)
-        } else {
-            (word(value), self.range(place, place + 1))
+    fn factor(&self, places: Range<usize>) -> Factor {
+        match (self.field.single_valued, &self.values[..]) {
+            (true, values) => values[places].iter().map(|value| point(&self.field.name, value)).collect(),
+            (false, []) => vec![("all rows".to_owned(), self.range(0, 0))],
+            (false, values) => places.map(|place| (word(&values[place]), self.range(place, place + 1))).collect(),
         }
     }
 }

@@ -55,10 +55,10 @@ fn keeps_stored_text(planner: &Planner, field: &Field, format: Format) -> bool {
 /// Gives a type to each field that has none. Of a source that is read by request, only the
 /// variables can be sampled before there is a plan.
 pub(super) fn infer_types(planner: &mut Planner) -> Result<()> {
-    let Relation { fields, hidden, aliases, by_request, .. } = planner.relation();
+    let Relation { fields, hidden, by_request, .. } = planner.relation();
     let untyped = fields.iter().chain(hidden).filter(|field| field.untyped).map(|field| field.name.clone());
     let samples: Vec<Vec<String>> = match by_request {
-        true => untyped.filter(|name| aliases.values().any(|field| field == name)).map(|name| vec![name]).collect(),
+        true => untyped.filter(|name| planner.relation().is_variable(name)).map(|name| vec![name]).collect(),
         false => vec![untyped.collect()],
     };
     for names in samples {
@@ -67,6 +67,19 @@ pub(super) fn infer_types(planner: &mut Planner) -> Result<()> {
             Err(error) if error.kind() == ErrorKind::Usage && planner.relation().by_request => {}
             outcome => drop(outcome?),
         }
+    }
+    Ok(())
+}
+
+/// Whether only running the query can tell the field's type.
+pub(super) fn awaits_request(relation: &Relation, field: &Field) -> bool {
+    relation.by_request && field.untyped && !relation.is_variable(&field.name)
+}
+
+/// Gives such a field its type now, for a split that has to run the query in any case.
+pub(super) fn infer_type_by_running(planner: &mut Planner, name: &str) -> Result<()> {
+    if awaits_request(planner.relation(), planner.relation().field(name)?) {
+        infer_from(planner, &[name.to_owned()], &planner.plan.selection.clone())?;
     }
     Ok(())
 }

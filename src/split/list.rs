@@ -2,6 +2,7 @@
 
 use super::Planner;
 use super::axis::{Axis, Slot, partition, rest_of};
+use super::columns::infer_type_by_running;
 use super::composite::{MOST_PORTIONS, too_many};
 use super::numbers;
 use super::sheet::Sheet;
@@ -76,6 +77,7 @@ fn convert(
     let mut tuples: Vec<(usize, Tuple)> = (0..sheet.rows.len()).map(|row| (row, Vec::new())).collect();
     for (&column, field) in columns.iter().zip(fields) {
         let cells = || sheet.rows.iter().map(|row| row.cell(column));
+        infer_type_by_running(planner, field)?;
         let mut typist = Typist::new(planner, field)?;
         // One value that reads only one way tells how the column's other values are meant.
         typist.dates = list.dates.or_else(|| cells().find_map(|cell| Reading::of(cell.split(' ').next()?)?.order()));

@@ -29,7 +29,7 @@ pub(crate) use self::planner::check_files;
 pub(crate) use self::relist::add_new_values;
 use crate::error::Result;
 use crate::hook;
-use crate::job::{Job, Layout, Split};
+use crate::job::{Job, Layout, Select, Split};
 use crate::model::{Plan, Portion, Relation, Selection, SplitShape};
 use crate::source::{Read, Source};
 use crate::stop::Stop;
@@ -79,7 +79,11 @@ pub(crate) fn plan(job: &Job, source: &dyn Source, stop: &Stop) -> Result<Draft>
         split.fields().iter().try_for_each(|field| fitness::check_field(planner.relation(), split, field))?;
     }
     columns::infer_types(&mut planner)?;
-    planner.plan.selection = selection::build(&mut planner, &job.source.select)?;
+    // Whether `7` is a number or a text depends on a type that only the plan's first requests may show.
+    let (typed, untyped): (Vec<Select>, Vec<Select>) = job.source.select.iter().cloned().partition(|row| {
+        !planner.relation().find(&row.field).is_ok_and(|field| columns::awaits_request(planner.relation(), field))
+    });
+    planner.plan.selection = selection::build(&mut planner, &typed)?;
     columns::choose(&mut planner, job)?;
     columns::survey(&mut planner, job)?;
     let mut axes = Vec::new();
@@ -107,6 +111,7 @@ pub(crate) fn plan(job: &Job, source: &dyn Source, stop: &Stop) -> Result<Draft>
         let plan = planner.plan.clone();
         let requests = composite::product(&axes, &plan).flat_map(|portion| plan.requests(&portion).collect::<Vec<_>>());
         columns::infer_types_by_request(&mut planner, requests)?;
+        planner.plan.selection = plan.selection.and(selection::build(&mut planner, &untyped)?);
         columns::choose(&mut planner, job)?;
     }
     let draft = Draft { plan: planner.plan, remarks: planner.remarks, axes };

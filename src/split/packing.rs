@@ -11,13 +11,15 @@ use crate::source::{Arrangement, EachValue, Listing};
 pub(super) fn plan(planner: &mut Planner, limit: u64, field: &str) -> Result<Axis> {
     let field = vec![planner.relation().find(field)?.name.clone()];
     let with_key = followed_by_key(field.clone(), planner.relation());
-    let can_cut_values = with_key.len() > 1;
+    // A variable's rows are counted before any grouping, and finding their keys would run the whole query.
+    let is_variable = planner.relation().is_variable(&field[0]);
+    let can_cut_values = with_key.len() > 1 && !is_variable;
     let (mut cuts, mut rows) = (Cuts::default(), vec![0]);
     // For each cut, whether it falls among the rows of one value.
     let (mut inside_value, mut oversized) = (Vec::new(), Vec::new());
     each_value(planner, &field, &mut |value, mut left| {
         let mut is_inside = false;
-        if left > limit && !can_cut_values {
+        if left > limit && !can_cut_values && !is_variable {
             oversized.push((value[0].clone(), left));
         }
         while left > 0 {

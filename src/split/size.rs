@@ -1,5 +1,6 @@
 //! The `size` split: the `rows` split, with a limit that is measured in the output's format.
 
+use super::auto::point;
 use super::axis::Axis;
 use super::{Planner, packing, rows};
 use crate::columnar::{Batch, Collector};
@@ -7,7 +8,7 @@ use crate::error::Result;
 use crate::job::{Compression, Format, Target};
 use crate::model::{Column, Cut, Field, Selection};
 use crate::sink::files::Gauge;
-use crate::source::Read;
+use crate::source::{Arrangement, Listing, Read};
 
 const SAMPLED_PLACES: usize = 6;
 /// Each may take a scan of the source.
@@ -25,7 +26,11 @@ pub(super) fn plan(planner: &mut Planner, target: &Target, limit: u64, field: Op
         rows::remark_on_rolling(planner, "that size");
         return Ok(None);
     }
-    let places = spread_places(planner)?;
+    let named = field.map(|field| planner.relation().find(field).map(|field| field.name.clone())).transpose()?;
+    let places = match named.filter(|field| planner.relation().is_variable(field)) {
+        Some(variable) => spread_values(planner, variable)?,
+        None => spread_places(planner)?,
+    };
     // The first round only finds out how many rows the second should look at.
     let guess = rows_that_fit(planner, target, limit, &places, FIRST_GUESS_ROWS)?;
     let mut rows = rows_that_fit(planner, target, limit, &places, guess)?;
@@ -56,7 +61,7 @@ fn rows_that_fit(
     let fewer = if whole.rows > half.rows { half } else { Sample::default() };
     let row_bytes =
         (whole.bytes.saturating_sub(fewer.bytes) as f64 / (whole.rows - fewer.rows).max(1) as f64).max(0.01);
-    let fixed_bytes = (whole.bytes as f64 - row_bytes * whole.rows as f64) / places.len() as f64;
+    let fixed_bytes = (whole.bytes as f64 - row_bytes * whole.rows as f64) / places.len().max(1) as f64;
     Ok(((limit as f64 - fixed_bytes) / row_bytes).max(1.0) as u64)
 }
 
@@ -84,6 +89,14 @@ fn spread_places(planner: &mut Planner) -> Result<Vec<Selection>> {
         );
     }
     Ok(places)
+}
+
+/// Where to sample a query that must not be asked for everything: at some values of a variable.
+fn spread_values(planner: &mut Planner, variable: String) -> Result<Vec<Selection>> {
+    let (names, selection) = ([variable], &planner.plan.selection);
+    let values = Listing::new(&names, selection, Arrangement::Distinct).fetch(planner.reader)?.concat();
+    let spread = values.iter().step_by(values.len().div_ceil(SAMPLED_PLACES).max(1));
+    Ok(spread.map(|value| selection.and(Selection::Within(point(&names[0], value).1))).collect())
 }
 
 #[derive(Default)]

@@ -6,7 +6,7 @@ use super::Planner;
 use super::calendar::Form;
 use super::numbers;
 use crate::columnar::Cell;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::job::{DateOrder, DecimalMark, Reading};
 use crate::model::{ColumnType, Field, Selection, Value};
 use crate::source::{Arrangement, Listing};
@@ -33,15 +33,18 @@ impl Typist {
         use ColumnType::*;
         let (mut field, loosely_typed) = (planner.relation().field(name)?.clone(), planner.relation().loosely_typed);
         let mut sample = Vec::new();
-        let is_listable = !planner.relation().by_request
-            || planner.relation().aliases.values().any(|field| field == name) && !field.single_valued;
+        let is_listable = !planner.relation().by_request || planner.relation().is_variable(name);
         if is_listable && loosely_typed || planner.relation().stored && matches!(field.kind, Text | Int32 | Int64) {
             let not_null = Selection::Except(Box::new(Selection::IsNull(name.to_owned())));
             let names = [name.to_owned()];
-            sample = Listing::new(&names, &not_null, Arrangement::Unsorted)
+            sample = match Listing::new(&names, &not_null, Arrangement::Unsorted)
                 .limit(SAMPLED_VALUES)
-                .fetch(planner.reader)?
-                .concat();
+                .fetch(planner.reader)
+            {
+                // Its values can't be listed until some variable has its own.
+                Err(error) if error.kind() == ErrorKind::Usage && planner.relation().by_request => Vec::new(),
+                listed => listed?.concat(),
+            };
         }
         let sample: Vec<Value> = sample.into_iter().map(Form::without_fraction).collect();
         let is_number = |value: &Value| matches!(value, Value::Int(_) | Value::Real(_));

@@ -98,12 +98,12 @@ impl State {
             "UPDATE sub_portion SET status = 'done' WHERE portion_id = ? AND number <= ? AND status = 'pending'",
             (portion, through.unwrap_or(u32::MAX)),
         )?;
-        // A portion whose checkpoints are from several snapshots is right in none that is known.
         self.execute(
-"UPDATE portion SET rows = rows + ?, bytes = bytes + ?, nulled_misfits = nulled_misfits + ?, snapshot = iif(coalesce(snapshot, ?4) = ?4, ?4, random())
-             WHERE id = ?",
-(rows, bytes, nulled_misfits, snapshot.0, portion),
-)?;
+            "UPDATE portion SET rows = rows + ?, bytes = bytes + ?, nulled_misfits = nulled_misfits + ?,
+                                snapshot = iif(coalesce(snapshot, ?4) = ?4, ?4, ?5)
+             WHERE id = ?6",
+            (rows, bytes, nulled_misfits, snapshot.0, Snapshot::MIXED.0, portion),
+        )?;
         if through.is_some() {
             return Ok(());
         }
@@ -124,7 +124,7 @@ impl State {
         self.transaction(|_| {
             portions.into_iter().try_for_each(|portion| {
                 self.execute("DELETE FROM package WHERE portion_id = ?", [portion])?;
-self.execute("UPDATE sub_portion SET status = 'pending' WHERE portion_id = ?", [portion])?;
+                self.execute("UPDATE sub_portion SET status = 'pending' WHERE portion_id = ?", [portion])?;
                 self.execute(
                     "UPDATE portion SET status = 'pending', rows = 0, bytes = 0, nulled_misfits = 0, snapshot = NULL, finished_at = NULL
                      WHERE id = ?",
@@ -168,7 +168,8 @@ self.execute("UPDATE sub_portion SET status = 'pending' WHERE portion_id = ?", [
 
     /// Whether all done portions were read or rechecked in the same snapshot.
     pub fn is_in_one_snapshot(&self) -> Result<bool> {
-        self.one("SELECT min(snapshot) IS max(snapshot) FROM portion")
+        let mixed = Snapshot::MIXED.0;
+        self.one(&format!("SELECT min(snapshot) IS max(snapshot) AND max(snapshot) IS NOT {mixed} FROM portion"))
     }
 
     pub fn snapshot_of(&self, portion: PortionId) -> Result<Option<Snapshot>> {

@@ -55,13 +55,14 @@ impl State {
 
     /// A portion without its sub-portions.
     pub fn portion(&self, id: PortionId) -> Result<Portion> {
+        const SELECT: &str = "
+            SELECT label, name, estimated_rows, selection, (SELECT count(*) FROM package WHERE portion_id = id)
+            FROM portion WHERE id = ?";
         self.read(|db| {
-let mut select = db.prepare_cached(
-"SELECT label, name, estimated_rows, selection, (SELECT count(*) FROM package WHERE portion_id = id) FROM portion WHERE id = ?",
-)?;
-let (label, name, estimated_rows, slices, packages): (_, _, _, Vec<u8>, _) = select.query_row([id], |row| row.try_into())?;
-Ok(Portion { id, label, name, slices: blob::decode(&slices)?, estimated_rows, subs: Vec::new(), packages })
-})
+            let (label, name, estimated_rows, slices, packages): (_, _, _, Vec<u8>, _) =
+                db.prepare_cached(SELECT)?.query_row([id], |row| row.try_into())?;
+            Ok(Portion { id, label, name, slices: blob::decode(&slices)?, estimated_rows, subs: Vec::new(), packages })
+        })
     }
 
     /// A portion with the sub-portions that it is requested by, if there are such.
@@ -71,16 +72,14 @@ Ok(Portion { id, label, name, slices: blob::decode(&slices)?, estimated_rows, su
     }
 
     pub fn sub_portions(&self, id: PortionId, only_pending: bool) -> Result<Vec<SubPortion>> {
-        self.read(|db| {
-let mut select = db.prepare_cached(
-"SELECT number, label, selection FROM sub_portion WHERE portion_id = ? AND (status = 'pending' OR NOT ?) ORDER BY number",
-)?;
-let sub = |row: &rusqlite::Row| -> Result<SubPortion> {
-let (number, label, slices): (_, _, Vec<u8>) = row.try_into()?;
-Ok(SubPortion { number, label, slices: blob::decode(&slices)? })
-};
-select.query_and_then((id, only_pending), sub)?.collect()
-})
+        const SELECT: &str = "
+            SELECT number, label, selection FROM sub_portion
+            WHERE portion_id = ? AND (status = 'pending' OR NOT ?) ORDER BY number";
+        let sub = |row: &rusqlite::Row| -> Result<SubPortion> {
+            let (number, label, slices): (_, _, Vec<u8>) = row.try_into()?;
+            Ok(SubPortion { number, label, slices: blob::decode(&slices)? })
+        };
+        self.read(|db| db.prepare_cached(SELECT)?.query_and_then((id, only_pending), sub)?.collect())
     }
 
     /// How many requests the plan takes if each sub-portion is one.

@@ -92,7 +92,7 @@ pub struct PlannedPortion {
     /// Its condition, in the source's own language.
     pub filter: String,
     pub estimated_rows: Option<u64>,
-    /// The statement that would read it alone, or its first sub-portion where each is a request.
+    /// The statement that would read it alone, or one for each of its first thousand sub-portions where each is a request.
     pub sql: String,
 }
 

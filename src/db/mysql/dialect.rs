@@ -46,6 +46,10 @@ impl Dialect for Mysql {
         }
     }
 
+    fn has_backslash_escapes(&self) -> bool {
+        true
+    }
+
     fn output(&self, field: &Field) -> Option<String> {
         (field.declared == "geometry").then(|| self.compared(field))
     }

@@ -1,6 +1,8 @@
 //! A [`Source`] over any SQL engine. Statements are written here, once; an engine only runs them.
 
+mod clauses;
 mod cube;
+mod declaration;
 pub(super) mod names;
 mod open;
 mod predicate;
@@ -9,6 +11,7 @@ mod statement;
 mod template;
 mod variables;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(super) use open::open;
@@ -127,6 +130,37 @@ struct SqlReader {
     sql: Arc<Sql>,
 }
 
+impl SqlReader {
+    /// Sorts another column's values as the field would, since cuts in any other order make portions overlap.
+    fn list_foreign(&mut self, listing: &Listing, each: EachValue) -> Result<()> {
+        let (mut values, mut rows) = (Vec::new(), Vec::new());
+        let field = self.sql.relation.field(&listing.fields[0])?;
+        self.session.values(&self.sql.list(listing)?, &mut |mut row| {
+            rows.push(row[1].as_count());
+            values.push(vec![converted(row.swap_remove(0), field)]);
+            Ok(())
+        })?;
+        let longest = self.sql.dialect.longest_sorted_text();
+        values.iter().try_for_each(|value| check_sortable(value, listing.fields, longest))?;
+        let ranks = if values.is_empty() { Vec::new() } else { self.rank(listing.fields, &values)? };
+        let mut by_rank = BTreeMap::new();
+        for ((rank, value), rows) in ranks.into_iter().zip(values).zip(rows) {
+            by_rank.entry(rank).or_insert((value, 0)).1 += rows;
+        }
+        by_rank.into_values().try_for_each(|(value, rows)| each(value, rows))
+    }
+}
+
+/// A number as the text, or a text as the number, that a comparison with the field would make of it.
+fn converted(value: Value, field: &Field) -> Value {
+    use ColumnType::*;
+    match (&value, field.kind) {
+        (Value::Int(_) | Value::Real(_), Text) if !field.untyped => Value::Text(value.to_string()),
+        (Value::Text(text), Int16 | Int32 | Int64) => text.parse().map_or(value, Value::Int),
+        _ => value,
+    }
+}
+
 impl Reader for SqlReader {
     fn snapshot(&self) -> Snapshot {
         self.session.snapshot().unwrap_or_else(Snapshot::unique)
@@ -139,6 +173,9 @@ impl Reader for SqlReader {
     fn list(&mut self, listing: &Listing, each: EachValue) -> Result<()> {
         if listing.arrangement == Arrangement::Tallied {
             return self.session.tally(&self.sql, listing, each);
+        }
+        if listing.arrangement == Arrangement::Distinct && self.sql.lister(listing).is_some_and(|own| own.is_foreign) {
+            return self.list_foreign(listing, each);
         }
         if let (Arrangement::Distinct, [_]) = (listing.arrangement, listing.fields)
             && let Some(values) = self.session.distinct(&self.sql, listing)?
@@ -169,7 +206,8 @@ impl Reader for SqlReader {
     }
 
     fn outline(&mut self) -> Result<Option<Outline>> {
-        self.session.outline(&self.sql.unconditional())
+        // Each of its many probes would run the query.
+        if self.sql.variables.is_some() { Ok(None) } else { self.session.outline(&self.sql.unconditional()) }
     }
 }
 

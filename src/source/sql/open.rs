@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::variables::{self, Variables, emptied};
+use super::declaration::Declaration;
+use super::variables::{Variables, emptied};
 use super::{Engine, Session, Sql, SqlSource, cube};
 use crate::db::Dialect;
 use crate::error::{Error, Result};
@@ -13,6 +14,9 @@ use crate::source::Source;
 use crate::stop::Stop;
 
 pub(in crate::source) fn open(engine: Box<dyn Engine>, input: &Input, stop: &Stop) -> Result<Arc<dyn Source>> {
+    if input.table.is_some() && !input.variables.is_empty() {
+        return Err(Error::usage("a table has no variables").help("use --query, or name its columns directly"));
+    }
     let (mut session, dialect) = (engine.session(false, stop)?, engine.dialect());
     let (mut relation, mut from, mut variables) = match (&input.table, &input.query) {
         (Some(table), _) => session.table(table).map(|(relation, from)| (relation, from, None))?,
@@ -30,7 +34,7 @@ pub(in crate::source) fn open(engine: Box<dyn Engine>, input: &Input, stop: &Sto
     if !input.characteristics.is_empty() {
         let (cube, inside) =
             cube::declare(&mut *session, &*dialect, relation, &from, input).map_err(Error::into_usage)?;
-        (relation, from, condition, variables) = (cube, emptied(&inside.query), None, Some(inside));
+        (relation, from, condition, variables) = (cube, emptied(&inside.from), None, Some(inside));
     }
     let mut names = HashSet::new();
     if let Some(twice) = relation.fields.iter().find(|field| !names.insert(&field.name)) {
@@ -57,8 +61,8 @@ fn of_query(
     input: &Input,
 ) -> Result<(Relation, String, Option<Variables>)> {
     let (relation, variables) =
-        variables::declare(session, dialect, query, &input.variables).map_err(blame("the query"))?;
-    let from = emptied(&variables.query);
+        Declaration { session, dialect, query, declared: &input.variables }.resolve().map_err(blame("the query"))?;
+    let from = emptied(&variables.from);
     Ok((
         Relation { title: "the query".to_owned(), ..relation },
         from,

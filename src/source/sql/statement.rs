@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::predicate::Predicates;
-use super::variables::Variables;
+use super::variables::{Lister, Variables, part_on};
 use crate::db::Dialect;
 use crate::error::Result;
 use crate::model::{Field, Relation, Selection, Value};
@@ -48,7 +48,7 @@ impl Sql {
             let tags: Result<Vec<_>> = read.taggings.iter().map(|tagging| self.predicates().tag(tagging)).collect();
             outputs.push(format!("{} AS apportion_tag", tags?.join(" + ")));
         }
-        let mut select = self.select(&outputs.join(", "), &[], read.filter)?;
+        let mut select = self.select(&outputs.join(", "), read.filter)?;
         if !read.order.is_empty() {
             select += &format!(" ORDER BY {}", self.compared(read.order)?.join(", "));
         }
@@ -67,7 +67,7 @@ impl Sql {
         let compared = self.compared(listing.fields)?;
         let count =
             if matches!(listing.arrangement, Arrangement::Distinct | Arrangement::Tallied) { ", count(*)" } else { "" };
-        let select = self.select(&(compared.join(", ") + count), listing.fields, listing.filter)?;
+        let select = self.select_listed(&(compared.join(", ") + count), listing)?;
         let select = match listing.arrangement {
             Arrangement::Unsorted => select,
             Arrangement::Tallied => format!("{select} GROUP BY {}", compared.join(", ")),
@@ -83,7 +83,7 @@ impl Sql {
         let field = self.compared(listing.fields)?.concat();
         Ok(format!(
             "{} GROUP BY cast({field} AS date)",
-            self.select(&format!("min({field}), max({field}), count(*)"), listing.fields, listing.filter)?
+            self.select_listed(&format!("min({field}), max({field}), count(*)"), listing)?
         ))
     }
 
@@ -102,7 +102,7 @@ impl Sql {
     }
 
     pub fn count(&self, filter: &Selection) -> Result<String> {
-        self.select("count(*)", &[], filter)
+        self.select("count(*)", filter)
     }
 
     /// The condition for a selection and the user's own; empty if that is every row.
@@ -113,21 +113,27 @@ impl Sql {
         Ok(own.chain(self.predicates().condition(selection)?).collect::<Vec<_>>().join(" AND "))
     }
 
-    /// `listed` names the fields whose values are all that is wanted, if that is so.
-    fn select(&self, outputs: &str, listed: &[String], filter: &Selection) -> Result<String> {
-        let (from, filter) = match &self.variables {
-            None => (self.from.clone(), self.filter(filter)?),
-            Some(variables) => match variables.narrowed(
-                &*self.dialect,
-                &self.relation,
-                listed.first().filter(|_| listed.len() == 1),
-                filter,
-            )? {
-                (lister, outside, true) => (lister, self.predicates().condition(&outside)?.unwrap_or_default()),
-                (query, outside, false) => (query, self.filter(&outside)?),
-            },
+    /// What answers a listing in the query's stead.
+    pub fn lister(&self, listing: &Listing) -> Option<&Lister> {
+        self.variables.as_ref()?.lister(listing)
+    }
+
+    fn select(&self, outputs: &str, filter: &Selection) -> Result<String> {
+        let Some(variables) = &self.variables else { return Ok(statement(outputs, &self.from, &self.filter(filter)?)) };
+        // Applied outside as well, the filter keeps portions apart even where the query uses a
+        // variable in only one of its branches.
+        let names: Vec<String> = self.relation.fields.iter().map(|field| field.name.clone()).collect();
+        let from = variables.fill(&*self.dialect, &variables.from, filter)?;
+        Ok(statement(outputs, &from, &self.filter(&part_on(filter, &names))?))
+    }
+
+    fn select_listed(&self, outputs: &str, listing: &Listing) -> Result<String> {
+        let Some((variables, lister)) = self.variables.as_ref().zip(self.lister(listing)) else {
+            return self.select(outputs, listing.filter);
         };
-        Ok(format!("SELECT {outputs} FROM {from}{}{filter}", if filter.is_empty() { "" } else { " WHERE " }))
+        let from = variables.fill(&*self.dialect, &lister.from, listing.filter)?;
+        let outside = self.predicates().condition(&part_on(listing.filter, listing.fields))?;
+        Ok(statement(outputs, &from, &outside.unwrap_or_default()))
     }
 
     fn compared(&self, names: &[String]) -> Result<Vec<String>> {
@@ -137,6 +143,10 @@ impl Sql {
     fn predicates(&self) -> Predicates<'_> {
         Predicates { dialect: &*self.dialect, relation: &self.relation, searching: false }
     }
+}
+
+fn statement(outputs: &str, from: &str, condition: &str) -> String {
+    format!("SELECT {outputs} FROM {from}{}{condition}", if condition.is_empty() { "" } else { " WHERE " })
 }
 
 fn limited(select: String, limit: Option<u64>, offset: u64) -> String {

@@ -2,11 +2,8 @@
 
 use std::ops::Range;
 
+use crate::db::Dialect;
 use crate::error::{Error, Result};
-
-/// Words that end a SELECT's FROM and WHERE.
-const AFTER_WHERE: [&str; 11] =
-    ["GROUP", "HAVING", "WINDOW", "QUALIFY", "ORDER", "LIMIT", "FETCH", "UNION", "INTERSECT", "EXCEPT", ";"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::source) enum Piece {
@@ -17,104 +14,115 @@ pub(in crate::source) enum Piece {
     Value(String),
 }
 
-struct Token {
-    at: Range<usize>,
-    /// How many brackets are open around it.
-    depth: usize,
+pub(super) struct Template<'a> {
+    pub text: &'a str,
+    pub tokens: Vec<Token<'a>>,
 }
 
-/// Words, placeholders, semicolons and closing brackets.
-fn tokens(query: &str) -> Vec<Token> {
-    let (mut tokens, mut start, mut depth) = (Vec::new(), 0, 0_usize);
-    while let Some(first) = query[start..].chars().next() {
-        let rest = &query[start..];
-        let through = |opening: usize, closing: &str| {
-            rest[opening..].find(closing).map_or(rest.len(), |at| opening + at + closing.len())
-        };
-        let is_word = |char: char| char.is_alphanumeric() || char == '_';
-        let (length, is_token) = match first {
-            '\'' | '"' | '`' => (through(1, &rest[..1]), false),
-            _ if rest.starts_with("--") => (through(2, "\n"), false),
-            _ if rest.starts_with("/*") => (through(2, "*/"), false),
-            _ if rest.starts_with("{{") => (through(2, "}}"), true),
-            _ if is_word(first) => (rest.find(|char| !is_word(char)).unwrap_or(rest.len()), true),
-            _ => (first.len_utf8(), ");".contains(first)),
-        };
-        depth = (depth + usize::from(first == '(')).saturating_sub(usize::from(first == ')'));
-        tokens.extend(is_token.then_some(Token { at: start..start + length, depth }));
-        start += length;
+/// A word, a quoted name, a placeholder or a sign.
+pub(super) struct Token<'a> {
+    pub text: &'a str,
+    pub at: Range<usize>,
+    /// How many brackets are open just after it.
+    pub depth: usize,
+}
+
+impl Token<'_> {
+    pub fn is(&self, word: &str) -> bool {
+        self.text.eq_ignore_ascii_case(word)
     }
-    tokens
-}
 
-fn placeholder(token: &str) -> Option<&str> {
-    Some(token.strip_prefix("{{")?.strip_suffix("}}")?.trim())
-}
-
-/// `resolve` gives the name under which a placeholder's variable is known.
-pub(super) fn parse(query: &str, resolve: &dyn Fn(&str) -> Result<String>) -> Result<Vec<Piece>> {
-    let (mut pieces, mut taken) = (Vec::new(), 0);
-    for token in tokens(query).iter().filter(|token| query[token.at.clone()].starts_with("{{")) {
-        let name = placeholder(&query[token.at.clone()])
-            .ok_or_else(|| Error::usage("a {{ in the query is not closed").help("write {{NAME}}"))?;
-        pieces.push(Piece::Sql(query[taken..token.at.start].to_owned()));
-        pieces.push(match name.strip_suffix(".value") {
-            Some(name) => Piece::Value(resolve(name)?),
-            None => Piece::Condition(vec![resolve(name)?]),
-        });
-        taken = token.at.end;
+    pub fn placeholder(&self) -> Option<&str> {
+        Some(self.text.strip_prefix("{{")?.strip_suffix("}}")?.trim())
     }
-    pieces.push(Piece::Sql(query[taken..].to_owned()));
-    Ok(pieces)
 }
 
-/// A query for the rows that a variable's condition filters, before any grouping: the FROM and WHERE
-/// around its first `{{NAME}}`, with other outputs.
-pub(super) fn rows_under(query: &str, name: &str, outputs: &str) -> Option<String> {
-    let tokens = tokens(query);
-    let is = |token: &Token, word: &str| query[token.at.clone()].eq_ignore_ascii_case(word);
-    let place = tokens
-        .iter()
-        .position(|token| placeholder(&query[token.at.clone()]).is_some_and(|own| own.eq_ignore_ascii_case(name)))?;
-    let mut depth = tokens[place].depth;
-    let select = tokens[..place].iter().rposition(|token| {
-        depth = depth.min(token.depth);
-        token.depth == depth && is(token, "SELECT")
-    })?;
-    let mut own = tokens[select..].iter().filter(|token| token.depth <= depth);
-    let from = own.find(|token| is(token, "FROM"))?.at.start;
-    let end = own.find(|token| token.depth < depth || AFTER_WHERE.iter().any(|word| is(token, word)));
-    let main = tokens.iter().find(|token| token.depth == 0 && is(token, "SELECT"));
-    let with = main.filter(|_| is(&tokens[0], "WITH")).map_or("", |main| &query[..main.at.start]);
-    Some(format!("{with}SELECT {outputs} {}", &query[from..end.map_or(query.len(), |end| end.at.start)]))
+impl<'a> Template<'a> {
+    pub fn new(text: &'a str, dialect: &dyn Dialect) -> Self {
+        let (mut tokens, mut start, mut depth) = (Vec::new(), 0, 0_usize);
+        while start < text.len() {
+            let at = start..start + token_length(&text[start..], dialect.has_backslash_escapes());
+            let own = &text[at.clone()];
+            start = at.end;
+            depth = (depth + usize::from(own == "(")).saturating_sub(usize::from(own == ")"));
+            if !own.trim().is_empty() && !own.starts_with("--") && !own.starts_with("/*") {
+                tokens.push(Token { text: own, at, depth });
+            }
+        }
+        Self { text, tokens }
+    }
+
+    /// `resolve` gives the name under which a placeholder's variable is known.
+    pub fn pieces(&self, resolve: &dyn Fn(&str) -> Result<String>) -> Result<Vec<Piece>> {
+        let (mut pieces, mut taken) = (Vec::new(), 0);
+        for token in self.tokens.iter().filter(|token| token.text.starts_with("{{")) {
+            let unclosed = || Error::usage("a {{ in the query is not closed").help("write {{NAME}}");
+            let name = token.placeholder().ok_or_else(unclosed)?;
+            pieces.push(Piece::Sql(self.text[taken..token.at.start].to_owned()));
+            pieces.push(match name.strip_suffix(".value") {
+                Some(name) => Piece::Value(resolve(name)?),
+                None => Piece::Condition(vec![resolve(name)?]),
+            });
+            taken = token.at.end;
+        }
+        pieces.push(Piece::Sql(self.text[taken..].to_owned()));
+        Ok(pieces)
+    }
+}
+
+pub(super) fn is_word(char: char) -> bool {
+    char.is_alphanumeric() || char == '_'
+}
+
+/// A literal's end must be found exactly: a value that was put inside one would close it with its own quote.
+fn token_length(rest: &str, backslash_escapes: bool) -> usize {
+    let through = |opening: usize, closing: &str| {
+        rest[opening..].find(closing).map_or(rest.len(), |at| opening + at + closing.len())
+    };
+    let word_end = |from: usize| rest[from..].find(|char| !is_word(char)).map_or(rest.len(), |at| from + at);
+    match rest.as_bytes() {
+        [b'\'' | b'"', ..] if backslash_escapes => escaped_length(rest),
+        [b'E' | b'e', b'\'', ..] => 1 + escaped_length(&rest[1..]),
+        [b'\'' | b'"' | b'`', ..] => through(1, &rest[..1]),
+        [b'-', b'-', ..] => through(2, "\n"),
+        [b'/', b'*', ..] => through(2, "*/"),
+        [b'{', b'{', ..] => through(2, "}}"),
+        [b'$', ..] => match rest.get(..=word_end(1)) {
+            Some(tag) if tag.ends_with('$') && rest[tag.len()..].contains(tag) => through(tag.len(), tag),
+            _ => 1,
+        },
+        _ => word_end(0).max(rest.chars().next().map_or(1, char::len_utf8)),
+    }
+}
+
+fn escaped_length(quoted: &str) -> usize {
+    let (bytes, mut at) = (quoted.as_bytes(), 1);
+    while at < bytes.len() {
+        match bytes[at] == bytes[0] {
+            true if bytes.get(at + 1) == Some(&bytes[0]) => at += 2,
+            true => return at + 1,
+            false => at += if bytes[at] == b'\\' { 2 } else { 1 },
+        }
+    }
+    bytes.len()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::db::mysql::Mysql;
+    use crate::db::postgres::Postgres;
 
-    #[test]
-    fn quotes_and_comments_hold_no_placeholders() {
-        let pieces =
-            parse("a '{{1}}' /* {{x}} */ {{ /A/B }} {{0C.value}} -- {{y}}", &|name| Ok(name.to_owned())).unwrap();
-        let found: Vec<&Piece> = pieces.iter().filter(|piece| !matches!(piece, Piece::Sql(_))).collect();
-        assert_eq!(found, [&Piece::Condition(vec!["/A/B".into()]), &Piece::Value("0C".into())]);
+    fn placeholders(query: &str, dialect: &dyn Dialect) -> Vec<Piece> {
+        let pieces = Template::new(query, dialect).pieces(&|name| Ok(name.to_owned())).unwrap();
+        pieces.into_iter().filter(|piece| !matches!(piece, Piece::Sql(_))).collect()
     }
 
     #[test]
-    fn the_rows_under_a_variable_are_those_of_its_own_select() {
-        let under = |query| rows_under(query, "D", "d").unwrap();
-        assert_eq!(
-            under("select d, sum(x) from t where (y in (select 1) and {{D}}) group by d"),
-            "SELECT d from t where (y in (select 1) and {{D}}) "
-        );
-        assert_eq!(
-            under("select * from (select extract(year from d) from t where {{d}}) u"),
-            "SELECT d from t where {{d}}"
-        );
-        assert_eq!(
-            under("with w as (select 1) select 2 from w where {{D}};"),
-            "with w as (select 1) SELECT d from w where {{D}}"
-        );
+    fn quotes_and_comments_hold_no_placeholders() {
+        let found = [Piece::Condition(vec!["/A/B".into()]), Piece::Value("0C".into())];
+        assert_eq!(placeholders("a '{{1}}' /* {{x}} */ {{ /A/B }} {{0C.value}} -- {{y}}", &Postgres), found);
+        assert_eq!(placeholders(r"$$'{{x}}$$ $é${{x}}$é$ E'''\'{{x}}' '\' {{/A/B}} $1 {{0C.value}}", &Postgres), found);
+        assert_eq!(placeholders(r#"'it\'s {{x}}' {{/A/B}} "\"{{x}}" '\\' {{0C.value}}"#, &Mysql), found);
     }
 }
