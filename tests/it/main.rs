@@ -5,6 +5,7 @@
 
 mod harness;
 
+mod auto;
 mod bad_input;
 mod cases;
 #[cfg(feature = "test-hooks")]

@@ -240,7 +240,7 @@ impl Trial {
     fn split(&mut self) {
         let (field, _) = self.fields[self.random.usize(..2)];
         let (limit, rest) = (self.rows / self.random.usize(2..8), self.random.bool());
-        let split = match self.random.u8(..7) {
+        let split = match self.random.u8(..8) {
             0 => format!("rows:limit={limit}"),
             1 => format!("rows:limit={limit},field={field}"),
             2 => format!("size:limit={},field=d", limit * 10 + 2000),
@@ -251,6 +251,7 @@ impl Trial {
                 self.conditions.extend((!rest).then(|| format!("d >= {first} AND d < {after}")));
                 format!("{split},rest={rest}")
             }
+            5 => format!("auto:field={field},portions={}", self.random.usize(1..6)),
             _ => self.list(rest),
         };
         self.options.push(format!("--split {split}"));

@@ -55,7 +55,11 @@ impl Source {
     /// For many queries, without starting a server's client for each.
     #[track_caller]
     pub fn numbers_of_each<'a>(&self, selects: impl Iterator<Item = &'a str>) -> Vec<Vec<i64>> {
-        let Self::Served(database) = self else { return selects.map(|select| self.numbers(select)).collect() };
+        let Self::Served(database) = self else {
+            return selects
+                .map(|script| script.split(";\n").flat_map(|select| self.numbers(select)).collect())
+                .collect();
+        };
         let script: String = selects.map(|select| format!("{select}\n; SELECT NULL;")).collect();
         let numbers = |rows: &[Row]| rows.iter().filter_map(|row| Some(row[0].as_ref()?.parse().unwrap())).collect();
         database.query(&script).split_inclusive(|row| row[0].is_none()).map(numbers).collect()
