@@ -18,7 +18,8 @@ mod own_source;
 const END_OF_BLOCK: &str = "--- end of block ---";
 
 /// Each job file in `examples/`, with its number of files and the rows that it is meant to take.
-const JOBS: [(&str, usize, &str); 8] = [
+const JOBS: [(&str, usize, &str); 9] = [
+    ("auto", 4, "id IN (SELECT min(id) FROM orders GROUP BY fiscal_period, material_type)"),
     ("composite", 4, "plant IN ('0001', '0005')"),
     ("default", 4, "material_type = 'SERVICES' AND plant <> '0002'"),
     ("fiscal", 3, "ordered_on BETWEEN '2025-01-01' AND '2025-03-31'"),
