@@ -11,7 +11,7 @@ use crate::source::{Arrangement, EachValue, Listing};
 pub(super) fn plan(planner: &mut Planner, limit: u64, field: &str) -> Result<Axis> {
     let field = vec![planner.relation().find(field)?.name.clone()];
     let with_key = followed_by_key(field.clone(), planner.relation());
-    // A variable's rows are counted before any grouping, and finding their keys would run the whole query.
+    // Finding the keys among a variable's rows would run the whole query.
     let is_variable = planner.relation().is_variable(&field[0]);
     let can_cut_values = with_key.len() > 1 && !is_variable;
     let (mut cuts, mut rows) = (Cuts::default(), vec![0]);
@@ -19,7 +19,7 @@ pub(super) fn plan(planner: &mut Planner, limit: u64, field: &str) -> Result<Axi
     let (mut inside_value, mut oversized) = (Vec::new(), Vec::new());
     each_value(planner, &field, &mut |value, mut left| {
         let mut is_inside = false;
-        if left > limit && !can_cut_values && !is_variable {
+        if left > limit && !can_cut_values {
             oversized.push((value[0].clone(), left));
         }
         while left > 0 {
@@ -79,8 +79,12 @@ fn cut_by_key(planner: &mut Planner, fields: &[String], rows: &[u64], inside_val
 
 fn warn(planner: &mut Planner, field: &str, oversized: &[(Value, u64)]) {
     if let Some((value, rows)) = oversized.iter().max_by_key(|(_, rows)| rows) {
+        let reason = match planner.relation().is_variable(field) {
+            true => "a variable's value is never cut",
+            false => "there is no key to cut it by; --key COLUMNS names one",
+        };
         planner.plan.notes.push(format!(
-            "{} over the limit: {field} {:?} alone has {}, and there is no key to cut it by; --key COLUMNS names one",
+            "{} over the limit: {field} {:?} alone has {}, and {reason}",
             count(oversized.len() as u64, "portion"),
             shortened(&value.to_string(), 40),
             count(*rows, "row")

@@ -17,7 +17,7 @@ fn a_query_that_fails_in_one_go_is_extracted_whole(engine: Engine) {
         "auto:field=/dvd/dm_mattype,field=day,portions=2",
         "time:field=0CALDAY,unit=day,step=2",
         "fiscal:field=0CALDAY,variant=K4,unit=period --split auto:field=/DVD/DM_MATTYPE,portions=2",
-        "rows:limit=20,field=0CALDAY",
+        "rows:limit=10,field=0CALDAY",
         "rows:limit=4,field=0CALDAY --key day,type",
         "size:limit=200,field=0CALDAY --format csv",
         "csv:file=days.csv,rest=true",
