@@ -124,7 +124,9 @@ pub fn pace(progress: &Progress) -> String {
 fn without_passwords(text: &str) -> String {
     let arguments = std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
     arguments.filter(|argument| may_hold_password(argument)).fold(text.to_owned(), |text, argument| {
-        let secret = argument.rsplit_once("://").map_or(argument.as_str(), |(_, rest)| rest);
+        // In an ODBC connection string, the password may come before a "://".
+        let url = argument.rsplit_once("://").filter(|(start, _)| !may_hold_password(start));
+        let secret = url.map_or(argument.as_str(), |(_, rest)| rest);
         if secret.contains(['@', '=']) { text.replace(secret, "...") } else { text }
     })
 }

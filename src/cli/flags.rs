@@ -8,7 +8,7 @@ use clap::Args;
 
 #[derive(Args)]
 pub struct JobFlags {
-    /// A SQLite file, a postgres://, mysql:// or odata+https:// URL, env:NAME for a variable that holds one, or a job file (*.toml) that flags override
+    /// A SQLite file, a postgres://, mysql:// or odata+https:// URL, odbc:CONNECTION-STRING, env:NAME for a variable that holds one, or a job file (*.toml) that flags override
     source: String,
 
     #[command(flatten, next_help_heading = "What to read")]
@@ -195,7 +195,8 @@ fn set_list(setting: &mut Vec<String>, flag: &Option<String>) -> Result<()> {
 impl JobFlags {
     pub fn job(&self) -> Result<Job> {
         let mut job = Job::default();
-        if self.source.to_lowercase().ends_with(".toml") {
+        let source = self.source.to_lowercase();
+        if source.ends_with(".toml") && !source.starts_with("odbc:") {
             job = Job::load(Path::new(&self.source))?;
         } else {
             job.source.url.clone_from(&self.source);

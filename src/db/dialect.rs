@@ -39,6 +39,11 @@ pub(crate) trait Dialect: Send + Sync {
         None
     }
 
+    /// What to select in place of an expression of the field's type, where its values would arrive changed.
+    fn selected(&self, _field: &Field, _expression: &str) -> Option<String> {
+        None
+    }
+
     /// The expression by which a field is both sorted and compared.
     fn compared(&self, field: &Field) -> String {
         self.name(field)
@@ -71,6 +76,14 @@ pub(crate) trait Dialect: Send + Sync {
 
     fn tuples(&self) -> Tuples {
         Tuples::Plain
+    }
+
+    /// A SELECT that passes over `offset` rows and gives at most `limit`.
+    fn limited(&self, select: String, _is_sorted: bool, limit: Option<u64>, offset: u64) -> String {
+        match (limit, offset) {
+            (Some(limit), 0) => format!("{select} LIMIT {limit}"),
+            (limit, _) => format!("{select} LIMIT {} OFFSET {offset}", limit.unwrap_or(i64::MAX as u64)),
+        }
     }
 
     /// Texts that differ only beyond this many characters may sort in any order.

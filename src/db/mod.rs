@@ -2,6 +2,8 @@
 
 mod dialect;
 pub(crate) mod mysql;
+#[cfg(feature = "odbc")]
+pub(crate) mod odbc;
 pub(crate) mod postgres;
 mod server;
 pub(crate) mod sqlite;

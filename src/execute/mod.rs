@@ -131,6 +131,12 @@ impl Execution<'_> {
         // Workers that share no snapshot first extract side by side. Then one connection alone rechecks
         // and redoes, so that the job ends even if the source never stops changing.
         let is_alone = snapshot.is_none() && self.state.is_all_done()?;
+        if is_alone && !self.source.can_be_steady() {
+            return Err(Error::permanent(
+                "rows can move between the portions of this plan, and the source has no snapshot to recheck them in",
+            )
+            .help("if nothing wrote to it meanwhile, resume with --assume-unchanged; otherwise split on its key"));
+        }
         let pool = Pool::start(self.setup(is_alone)?, if is_alone { 1 } else { self.workers() }, self.stop);
         let mut coordinator = Coordinator::new(self, pool);
         let doubtful = if self.must_recheck() && (snapshot.is_some() || is_alone) {

@@ -115,7 +115,7 @@ pub fn may_hold_password(text: &str) -> bool {
     text.split_once(':').is_some_and(|(_, rest)| rest.contains('@') || rest.starts_with("//")) || names_password(text)
 }
 
-fn names_password(text: &str) -> bool {
+pub(super) fn names_password(text: &str) -> bool {
     let plain = text.to_lowercase().replace(' ', "");
     SECRET_PARAMETERS.iter().chain(&["token"]).any(|key| plain.contains(&format!("{key}=")))
 }

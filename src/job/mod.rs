@@ -1,6 +1,7 @@
 //! What the user asked for. Flags, job files and library calls all give a [`Job`].
 
 mod address;
+mod connection_string;
 mod date;
 mod difference;
 mod file;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use address::Address;
 #[doc(hidden)]
 pub use address::may_hold_password;
+pub(crate) use connection_string::ConnectionString;
 pub use date::Day;
 pub(crate) use date::Reading;
 pub(crate) use file::read_text;
@@ -59,7 +61,7 @@ pub struct Job {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Input {
-    /// A SQLite file's path, a server's URL, or `env:NAME` for a variable that holds one of these.
+    /// A SQLite file's path, a server's URL, `odbc:CONNECTION-STRING`, or `env:NAME` for a variable that holds one of these.
     pub url: String,
     /// A table or view.
     pub table: Option<String>,

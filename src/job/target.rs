@@ -131,6 +131,11 @@ impl Target {
             return refuse("the job does not say where to write", "give --to FOLDER");
         }
         place::check(&self.to)?;
+        if place::locate(&self.to).is_ok_and(|location| super::ConnectionString::is_one(&location)) {
+            return Err(
+                Error::usage("ODBC is a source, but not a target").help("give --to a folder, a SQLite file or a URL")
+            );
+        }
         let is_file = [".db", ".sqlite", ".sqlite3"].iter().any(|ending| self.to.to_lowercase().ends_with(ending))
             && !Path::new(&self.to).is_dir();
         let is_database = is_file || self.to.starts_with("sqlite:") || !place::is_path(&self.to);

@@ -5,6 +5,8 @@
 
 pub(crate) mod mysql;
 mod odata;
+#[cfg(feature = "odbc")]
+mod odbc;
 pub(crate) mod postgres;
 mod sql;
 pub(crate) mod sqlite;
@@ -16,7 +18,7 @@ pub(crate) use self::sql::names::{NO_SUCH_TABLE, split_name};
 pub use crate::columnar::{Cell, Collector};
 use crate::db;
 use crate::error::{Error, Result};
-use crate::job::{self, Address, Job};
+use crate::job::{self, Address, ConnectionString, Job};
 use crate::model::Brand;
 pub use crate::model::{
     Comparison, Cut, Field, Interval, PatternPart, Relation, Selection, Slice, Snapshot, Tagging, Value,
@@ -35,6 +37,11 @@ pub trait Source: Send + Sync {
     /// The snapshot that a new reader would see, if all readers share one.
     fn snapshot(&self) -> Option<Snapshot> {
         Some(Snapshot::UNTRACKED)
+    }
+
+    /// Whether a steady reader does see one snapshot. A plan that needs a recheck can't end without it.
+    fn can_be_steady(&self) -> bool {
+        true
     }
 
     /// The most readers that can be open at once.
@@ -184,6 +191,13 @@ pub struct Outline {
 pub(crate) fn open(job: &Job, readers: usize, stop: &Stop) -> Result<Arc<dyn Source>> {
     let location = job::locate(&job.source.url)?;
     let (stall_timeout, snapshots) = (job.run.stall_timeout(), job.run.snapshot.unwrap_or(true));
+    match ConnectionString::parse(&location)? {
+        #[cfg(feature = "odbc")]
+        Some(string) => return sql::open(odbc::open(string, snapshots, stop)?, &job.source, stop),
+        #[cfg(not(feature = "odbc"))]
+        Some(_) => return Err(Error::usage("this build has no ODBC").help("build it with the feature odbc")),
+        None => {}
+    }
     let engine = match Address::parse(&location)? {
         None => sqlite::open(Path::new(location.strip_prefix("sqlite:").unwrap_or(&location)), readers, stop)?,
         Some(url) if url.scheme.starts_with("odata") => return odata::open(url, job, stop),

@@ -68,6 +68,15 @@ def connectorx(partition_on: str) -> Contender:
     return Contender("ConnectorX with pyarrow", command)
 
 
+def arrow_odbc() -> Contender:
+    def command(task: Task) -> list[str]:
+        connection = task.source.location.removeprefix("odbc:")
+        file = str(task.out / "data.parquet")
+        return peer("arrow_odbc_parquet", connection, task.source.table, file)
+
+    return Contender("arrow-odbc with pyarrow", command)
+
+
 def psql_csv() -> Contender:
     def command(task: Task) -> list[str]:
         copy = f"\\copy {task.source.table} TO {quoted(task.out / 'data.csv')} (FORMAT csv, HEADER)"

@@ -3,8 +3,10 @@
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import tpch
 from model import Source, Workspace
@@ -54,6 +56,12 @@ def lineitem(workspace: Workspace) -> Source:
     rows, version = subprocess.check_output(facts, text=True).splitlines()
     workspace.server_versions.append(f"PostgreSQL {version.split()[0]}")
     return Source("postgres", url, "lineitem", int(rows))
+
+
+def lineitem_by_odbc(workspace: Workspace) -> Source:
+    source = lineitem(workspace)
+    server = f"Server=127.0.0.1;Port={urlsplit(source.location).port};Database=bench;UID=bench"
+    return replace(source, location=f"odbc:Driver=PostgreSQL Unicode;{server}")
 
 
 def load(admin: str, scale: float) -> None:

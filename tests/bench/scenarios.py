@@ -6,6 +6,7 @@ import sqlite_sources as sqlite
 from contenders import (
     apportion,
     apportion_in_shares,
+    arrow_odbc,
     connectorx,
     duckdb_copy,
     durable_files,
@@ -106,6 +107,13 @@ SCENARIOS = [
         apportion(*BY_MONTH),
         peers=[DUCKDB_BY_MONTH, FLOOR],
         goals=[Ratio("wall", 1), Ratio("peak", 4)],
+    ),
+    Scenario(
+        "odbc-parquet",
+        postgres.lineitem_by_odbc,
+        APPORTION,
+        peers=[arrow_odbc()],
+        goals=[Ratio("wall", 1), SMALL_PEAK],
     ),
     Scenario(
         "mariadb-parquet",

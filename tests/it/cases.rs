@@ -21,7 +21,7 @@ fn hard_tables_come_out_whole_under_every_split_in_every_format(engine: Engine) 
     let (mut sandboxes, mut folders) = (Vec::new(), Vec::new());
     for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap().map(Result::unwrap) {
         let name = file.file_name().into_string().unwrap();
-        if !name.starts_with(&format!("{engine:?}").to_lowercase()) {
+        if !name.starts_with(&format!("{:?}", engine.direct()).to_lowercase()) {
             continue;
         }
         let case = fs::read_to_string(file.path()).unwrap();
@@ -31,7 +31,10 @@ fn hard_tables_come_out_whole_under_every_split_in_every_format(engine: Engine) 
 
         for (index, split) in headers(&case, "split").enumerate() {
             let split = if split == "default" { String::new() } else { format!("--split {split}") };
-            for format in FORMATS {
+            // More formats would show nothing more of an ODBC driver.
+            let is_wanted =
+                |format: &&str| engine == engine.direct() || *format == if index == 1 { "parquet" } else { "csv" };
+            for format in FORMATS.into_iter().filter(is_wanted) {
                 let to = format!("{name}-{index}-{format}");
                 sandbox.run_into(&to, &format!("--format {format} {split}")).succeeds();
                 let folder = sandbox.folder(&to);
@@ -48,4 +51,4 @@ fn hard_tables_come_out_whole_under_every_split_in_every_format(engine: Engine) 
     assert_peers_read(&folders);
 }
 
-test_on!([Sqlite, Postgres, Mysql]: hard_tables_come_out_whole_under_every_split_in_every_format);
+test_on!([Sqlite, Postgres, Mysql, SqliteByOdbc, PostgresByOdbc]: hard_tables_come_out_whole_under_every_split_in_every_format);

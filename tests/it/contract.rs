@@ -144,7 +144,7 @@ fn a_changed_column_gets_refused_by_name(engine: Engine) {
     }
 }
 
-test_on!([Sqlite, Postgres, Mysql]:
+test_on!([Sqlite, Postgres, Mysql, SqliteByOdbc, PostgresByOdbc]:
     every_split_covers_a_table_with_or_without_a_key_or_indexes,
     every_split_covers_a_view,
     every_split_covers_a_query,
@@ -185,7 +185,7 @@ mod interrupted {
         }
     }
 
-    test_on!([Sqlite, Postgres, Mysql]:
+    test_on!([Sqlite, Postgres, Mysql, SqliteByOdbc, PostgresByOdbc]:
         a_resume_after_a_kill_keeps_what_was_done,
         rows_that_move_between_a_kill_and_its_resume_appear_once,
     );

@@ -24,6 +24,7 @@ mod keys;
 mod memory;
 mod misfits;
 mod odata;
+mod odbc;
 mod packages;
 mod plans;
 mod random_kills;

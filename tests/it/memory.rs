@@ -11,7 +11,7 @@ fn table_of(megabytes: i64) -> Sandbox {
 }
 
 /// Read from /proc, because the figure that `wait4` gives includes this process's own size at the fork.
-fn peak_megabytes(command: Command) -> u64 {
+pub fn peak_megabytes(command: Command) -> u64 {
     let (mut running, mut peak) = (command.spawn(), 0);
     wait_until(|| {
         let status = running.proc_file("status");

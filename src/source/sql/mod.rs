@@ -40,6 +40,11 @@ pub(super) trait Engine: Send + Sync {
     /// See [`Source::snapshot`].
     fn snapshot(&self) -> Option<Snapshot>;
 
+    /// See [`Source::can_be_steady`].
+    fn can_be_steady(&self) -> bool {
+        true
+    }
+
     fn most_sessions(&self) -> usize {
         usize::MAX
     }
@@ -64,8 +69,8 @@ pub(super) trait Session: Send {
 
     /// Answers a listing whose arrangement is `Tallied`.
     fn tally(&mut self, sql: &Sql, listing: &Listing, each: EachValue) -> Result<()> {
-        let by_day =
-            matches!(sql.relation.field(&listing.fields[0])?.kind, ColumnType::Timestamp | ColumnType::Instant);
+        let by_day = !sql.relation.loosely_typed
+            && matches!(sql.relation.field(&listing.fields[0])?.kind, ColumnType::Timestamp | ColumnType::Instant);
         self.values(&if by_day { sql.tally_by_day(listing)? } else { sql.list(listing)? }, &mut |mut values| {
             let mut rows = values.pop().map_or(0, |count| count.as_count());
             values.dedup();
@@ -83,8 +88,17 @@ pub(super) trait Session: Send {
         Ok(None)
     }
 
-    /// Whether `slots` statements like `part` together cost about as little as `whole`.
-    fn is_narrowed(&mut self, whole: &str, part: &str, slots: u64) -> Result<bool>;
+    /// See [`Reader::is_indexed`].
+    fn is_indexed(&mut self, sql: &Sql, slice: &Slice, slots: u64) -> Result<bool> {
+        let read = |filter| sql.read(&Read::new(&sql.relation.fields, filter));
+        let part = Selection::Within(slice.clone());
+        self.is_narrowed(&read(&Selection::EVERYTHING)?, &read(&part)?, slots)
+    }
+
+    /// Whether the engine's plans show that `slots` statements like `part` together cost about as little as `whole`.
+    fn is_narrowed(&mut self, _whole: &str, _part: &str, _slots: u64) -> Result<bool> {
+        Ok(false)
+    }
 
     /// See [`Reader::outline`].
     fn outline(&mut self, sql: &Sql) -> Result<Option<Outline>>;
@@ -110,6 +124,10 @@ impl Source for SqlSource {
 
     fn snapshot(&self) -> Option<Snapshot> {
         self.engine.snapshot()
+    }
+
+    fn can_be_steady(&self) -> bool {
+        self.engine.can_be_steady()
     }
 
     fn most_readers(&self) -> usize {
@@ -200,9 +218,7 @@ impl Reader for SqlReader {
     }
 
     fn is_indexed(&mut self, slice: &Slice, slots: u64) -> Result<bool> {
-        let read = |filter| self.sql.read(&Read::new(&self.sql.relation.fields, filter));
-        let part = Selection::Within(slice.clone());
-        self.session.is_narrowed(&read(&Selection::EVERYTHING)?, &read(&part)?, slots)
+        self.session.is_indexed(&self.sql, slice, slots)
     }
 
     fn outline(&mut self) -> Result<Option<Outline>> {

@@ -44,7 +44,10 @@ pub(in crate::source) fn resolve(wanted: &str, lookup: Lookup) -> Result<Table> 
             match (found.next(), found.next()) {
                 (Some(only), None) => return Ok(only),
                 (Some(first), Some(second)) => {
-                    return Err(Error::usage(format!("{wanted:?} could be {:?} or {:?}", first.name, second.name))
+                    let has_twin = first.name == second.name;
+                    let [first, second] = [first, second]
+                        .map(|table| if has_twin { format!("{}.{}", table.schema, table.name) } else { table.name });
+                    return Err(Error::usage(format!("{wanted:?} could be {first:?} or {second:?}"))
                         .help("spell it exactly as the source does"));
                 }
                 _ => {}

@@ -52,7 +52,7 @@ impl Sql {
         if !read.order.is_empty() {
             select += &format!(" ORDER BY {}", self.compared(read.order)?.join(", "));
         }
-        Ok(self.unwrapped(limited(select, read.limit, 0)))
+        Ok(self.unwrapped(self.limited(select, !read.order.is_empty(), read.limit, 0)))
     }
 
     /// The user's own query in place of a statement that adds nothing to it, where that would lose its order.
@@ -67,7 +67,9 @@ impl Sql {
         let compared = self.compared(listing.fields)?;
         let count =
             if matches!(listing.arrangement, Arrangement::Distinct | Arrangement::Tallied) { ", count(*)" } else { "" };
-        let select = self.select_listed(&(compared.join(", ") + count), listing)?;
+        let output = |(place, name): (usize, &String)| self.selected(name, &compared[place], place);
+        let outputs: Vec<String> = listing.fields.iter().enumerate().map(output).collect::<Result<_>>()?;
+        let select = self.select_listed(&(outputs.join(", ") + count), listing)?;
         let select = match listing.arrangement {
             Arrangement::Unsorted => select,
             Arrangement::Tallied => format!("{select} GROUP BY {}", compared.join(", ")),
@@ -75,15 +77,17 @@ impl Sql {
             Arrangement::Ascending => format!("{select} ORDER BY {}", compared.join(", ")),
             Arrangement::Descending => format!("{select} ORDER BY {} DESC", compared.join(" DESC, ")),
         };
-        Ok(limited(select, listing.limit, listing.offset))
+        let is_sorted = !matches!(listing.arrangement, Arrangement::Unsorted | Arrangement::Tallied);
+        Ok(self.limited(select, is_sorted, listing.limit, listing.offset))
     }
 
     /// Gives the first and last timestamp of each day, and its rows.
     pub fn tally_by_day(&self, listing: &Listing) -> Result<String> {
         let field = self.compared(listing.fields)?.concat();
+        let end = |function: &str, place| self.selected(&listing.fields[0], &format!("{function}({field})"), place);
         Ok(format!(
             "{} GROUP BY cast({field} AS date)",
-            self.select_listed(&format!("min({field}), max({field}), count(*)"), listing)?
+            self.select_listed(&format!("{}, {}, count(*)", end("min", 0)?, end("max", 1)?), listing)?
         ))
     }
 
@@ -136,6 +140,16 @@ impl Sql {
         Ok(statement(outputs, &from, &outside.unwrap_or_default()))
     }
 
+    fn limited(&self, select: String, is_sorted: bool, limit: Option<u64>, offset: u64) -> String {
+        if limit.is_none() && offset == 0 { select } else { self.dialect.limited(select, is_sorted, limit, offset) }
+    }
+
+    /// An expression of a field's type as the output at `place`.
+    fn selected(&self, name: &str, expression: &str, place: usize) -> Result<String> {
+        let converted = self.dialect.selected(self.relation.field(name)?, expression);
+        Ok(converted.map_or_else(|| expression.to_owned(), |converted| format!("{converted} AS apportion_{place}")))
+    }
+
     fn compared(&self, names: &[String]) -> Result<Vec<String>> {
         names.iter().map(|name| Ok(self.dialect.compared(self.relation.field(name)?))).collect()
     }
@@ -147,14 +161,6 @@ impl Sql {
 
 fn statement(outputs: &str, from: &str, condition: &str) -> String {
     format!("SELECT {outputs} FROM {from}{}{condition}", if condition.is_empty() { "" } else { " WHERE " })
-}
-
-fn limited(select: String, limit: Option<u64>, offset: u64) -> String {
-    match (limit, offset) {
-        (None, 0) => select,
-        (Some(limit), 0) => format!("{select} LIMIT {limit}"),
-        (limit, _) => format!("{select} LIMIT {} OFFSET {offset}", limit.unwrap_or(i64::MAX as u64)),
-    }
 }
 
 #[cfg(test)]

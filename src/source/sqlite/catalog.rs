@@ -26,7 +26,7 @@ pub(super) fn describe(connection: &Connection, select: &str) -> Result<Relation
 }
 
 /// SQLite's own rules of affinity come first, since they decide what is stored.
-fn column_type(declared: &str) -> Option<ColumnType> {
+pub(in crate::source) fn column_type(declared: &str) -> Option<ColumnType> {
     let declared = declared.to_uppercase();
     let has = |parts: &[&str]| parts.iter().any(|part| declared.contains(part));
     Some(match declared.split(['(', ' ']).next()? {

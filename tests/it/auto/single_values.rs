@@ -10,8 +10,10 @@ const DAY_AND_TYPE: &str = "[source.variables]
 fn a_table_function_gets_each_value(engine: Engine) {
     let sandbox = Sandbox::on(engine, "CREATE TABLE t(k INT); INSERT INTO t VALUES (-1), (2), (10)");
     let function = match engine {
-        Engine::Sqlite => "(SELECT value AS i FROM json_each(json_array({{K.value}}, 100 -{{K.value}})))",
-        Engine::Postgres => "unnest(ARRAY[{{K.value}}::int, 100 -{{K.value}}::int])",
+        Engine::Sqlite | Engine::SqliteByOdbc => {
+            "(SELECT value AS i FROM json_each(json_array({{K.value}}, 100 -{{K.value}})))"
+        }
+        Engine::Postgres | Engine::PostgresByOdbc => "unnest(ARRAY[{{K.value}}::int, 100 -{{K.value}}::int])",
         Engine::Mysql => "json_table(json_array({{K.value}}, 100 -{{K.value}}), '$[*]' COLUMNS (i INT PATH '$'))",
     };
     let alias = if engine == Engine::Postgres { "f(i)" } else { "f" };

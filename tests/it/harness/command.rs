@@ -27,7 +27,7 @@ impl Command {
         // Nothing of the developer's own servers may reach it.
         command.env("HOME", folder);
         for (name, _) in std::env::vars_os() {
-            if ["PG", "MYSQL_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            if ["PG", "MYSQL_", "ODBC"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
                 command.env_remove(name);
             }
         }

@@ -53,7 +53,14 @@ impl Sandbox {
 
     /// With a new database of any engine.
     pub fn on(engine: Engine, sql: &str) -> Self {
-        if engine == Engine::Sqlite { Self::new(sql) } else { Self::served_by(Server::shared(engine), sql) }
+        match engine {
+            Engine::Sqlite => Self::new(sql),
+            Engine::Postgres | Engine::Mysql => Self::served_by(Server::shared(engine), sql),
+            Engine::SqliteByOdbc | Engine::PostgresByOdbc => {
+                let direct = Self::on(engine.direct(), sql);
+                Self { source: Source::ByOdbc(Box::new(direct.source)), ..direct }
+            }
+        }
     }
 
     pub fn served_by(server: Arc<Server>, sql: &str) -> Self {

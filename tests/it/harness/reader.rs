@@ -89,7 +89,7 @@ fn cell(array: &dyn Array, row: usize) -> Option<String> {
         }
         DataType::Utf8 => array.as_string::<i32>().value(row).to_owned(),
         DataType::Binary => {
-            array.as_binary::<i32>().value(row).iter().fold("\\x".to_owned(), |hex, byte| format!("{hex}{byte:02x}"))
+            array.as_binary::<i32>().value(row).iter().fold("\\x".to_owned(), |hex, byte| hex + &format!("{byte:02x}"))
         }
         other => panic!("the tests can't read {other} yet"),
     })

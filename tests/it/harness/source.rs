@@ -9,6 +9,8 @@ use super::{Database, Row};
 pub enum Source {
     Sqlite(PathBuf),
     Served(Database),
+    /// The binary reaches it through ODBC, and the test directly.
+    ByOdbc(Box<Source>),
 }
 
 impl Source {
@@ -17,12 +19,25 @@ impl Source {
         match self {
             Self::Sqlite(path) => path.display().to_string(),
             Self::Served(database) => database.url(),
+            Self::ByOdbc(source) => match &**source {
+                Self::Served(Database { server, name }) => {
+                    format!(
+                        "odbc:Driver={{PostgreSQL Unicode}};Server=127.0.0.1;Port={};Database={name};UID={name}",
+                        server.port
+                    )
+                }
+                file => format!("odbc:Driver=SQLite3;Database={}", file.url()),
+            },
         }
+    }
+
+    fn direct(&self) -> &Self {
+        if let Self::ByOdbc(source) = self { source } else { self }
     }
 
     #[track_caller]
     pub fn connect(&self) -> Connection {
-        let Self::Sqlite(path) = self else { panic!("the source is not SQLite") };
+        let Self::Sqlite(path) = self.direct() else { panic!("the source is not SQLite") };
         let connection = Connection::open(path).unwrap();
         connection.execute_batch("PRAGMA synchronous = OFF").unwrap();
         connection
@@ -30,7 +45,7 @@ impl Source {
 
     #[track_caller]
     pub fn database(&self) -> &Database {
-        let Self::Served(database) = self else { panic!("the source is not on a server") };
+        let Self::Served(database) = self.direct() else { panic!("the source is not on a server") };
         database
     }
 
@@ -39,12 +54,13 @@ impl Source {
         match self {
             Self::Sqlite(_) => self.connect().execute_batch(sql).unwrap(),
             Self::Served(database) => drop(database.query(sql)),
+            Self::ByOdbc(source) => source.execute(sql),
         }
     }
 
     #[track_caller]
     pub fn numbers(&self, select: &str) -> Vec<i64> {
-        if let Self::Served(database) = self {
+        if let Self::Served(database) = self.direct() {
             return database.query(select).iter().map(|row| row[0].as_ref().unwrap().parse().unwrap()).collect();
         }
         let connection = self.connect();
@@ -55,7 +71,7 @@ impl Source {
     /// For many queries, without starting a server's client for each.
     #[track_caller]
     pub fn numbers_of_each<'a>(&self, selects: impl Iterator<Item = &'a str>) -> Vec<Vec<i64>> {
-        let Self::Served(database) = self else {
+        let Self::Served(database) = self.direct() else {
             return selects
                 .map(|script| script.split(";\n").flat_map(|select| self.numbers(select)).collect())
                 .collect();
