@@ -44,7 +44,7 @@ impl Product {
                 ("LFConversion", "0"),
                 // An unconstrained numeric is then text, and not a made-up decimal(28,6).
                 ("NumericAs", "-1"),
-                // Debian turns this on, which leaves a file in /tmp for each run.
+                // Debian turns this on, which logs every statement to a file in /tmp.
                 ("CommLog", "0"),
             ],
             // The two settings for names together keep one that holds a dot whole.
