@@ -58,7 +58,8 @@ impl<'a> Packer<'a> {
             start += piece.num_rows();
             rows += piece.num_rows() as u64;
             self.open = Some((rows, checksum));
-            if rows == most_rows || self.writer.bytes() >= most_bytes {
+            // The estimate counts rows that are not compressed yet, and so may be far too high.
+            if rows == most_rows || self.writer.bytes() >= most_bytes && self.writer.measure()? >= most_bytes / 10 * 9 {
                 self.close()?;
             }
         }

@@ -100,8 +100,13 @@ impl<'a> Spool<'a> {
             Some(spill) => spill,
             None => Spill::new(tempfile::tempfile_in(self.folder).doing(WRITING, self.folder)?, &self.batches[0])?,
         };
-        for place in 0..self.held.len() {
-            let Some(piece) = self.gather(place)? else { continue };
+        // Gathering all portions at once goes through each column once, while it is in the processor's cache.
+        let sorted = interleave_record_batch(&self.batches.iter().collect::<Vec<_>>(), &self.held.concat())?;
+        let mut taken = 0;
+        for (place, held) in self.held.iter_mut().enumerate().filter(|(_, held)| !held.is_empty()) {
+            let piece = sorted.slice(taken, held.len());
+            taken += held.len();
+            held.clear();
             let start = spill.length;
             for buffer in spill.encoder.encode(&piece)? {
                 spill.file.write_all(&buffer).doing(WRITING, self.folder)?;

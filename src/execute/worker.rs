@@ -218,7 +218,7 @@ impl Worker {
 
     fn extract_several(&self, portions: &mut Vec<Portion>, tools: &mut Tools) -> Result<()> {
         let mut seen = vec![Seen::default(); portions.len()];
-        let mut spool = Spool::new(portions.len(), &self.setup.spool_folder, self.setup.memory / 4);
+        let mut spool = Spool::new(portions.len(), &self.setup.spool_folder, self.setup.memory / 5);
         self.setup.extraction.run(&mut *tools.reader, portions, &mut |routed| {
             self.inspect(&routed, &mut seen)?;
             spool.push(routed)

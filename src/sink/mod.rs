@@ -87,6 +87,11 @@ pub(crate) trait Writer: Send {
     /// About how large the open package would be if it were closed now.
     fn bytes(&self) -> u64;
 
+    /// The same, but measured and not estimated, which has a cost.
+    fn measure(&mut self) -> Result<u64> {
+        Ok(self.bytes())
+    }
+
     /// The package, without its rows and checksum, which the caller counts.
     fn close(&mut self) -> Result<Package>;
 

@@ -1,12 +1,15 @@
 """The command line of each program that is timed."""
 
 import shlex
+import subprocess
 import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
 
-from model import Contender, Format, Task
+from model import Contender, Format, Source, Task, Workspace
 from postgres_source import psql
 
 DUCKDB_FORMATS: dict[Format, str] = {
@@ -34,6 +37,36 @@ def apportion_in_shares(shares: int, *options: str) -> Contender:
         return apportion("--split", f"rows:limit={limit}", *options).command(task)
 
     return Contender("apportion", command)
+
+
+def afterwards(*verb: str, run_options: Sequence[str] = (), lose_a_file: bool = False) -> Contender:
+    """Times a command on the output of a run, which is made outside the timing."""
+
+    def command(task: Task) -> list[str]:
+        subprocess.run(apportion(*run_options).command(task), check=True, capture_output=True)
+        if lose_a_file:
+            min(task.out.glob("part-*")).unlink()
+        return [str(task.workspace.binary), *verb, str(task.out)]
+
+    return Contender(f"apportion {' '.join(verb)}", command)
+
+
+def apportion_on(source: Callable[[Workspace], Source], name: str) -> Contender:
+    """The same job on other data, as a yardstick."""
+
+    def command(task: Task) -> list[str]:
+        return apportion().command(replace(task, source=source(task.workspace)))
+
+    return Contender(name, command, is_floor=True)
+
+
+def psql_sorted(order: str, rows_each: int) -> Contender:
+    def command(task: Task) -> list[str]:
+        copy = f"COPY (SELECT * FROM {task.source.table} ORDER BY {order}) TO STDOUT (FORMAT csv)"
+        split = ["split", "-l", str(rows_each), "-", str(task.out / "rows-")]
+        return ["sh", "-c", f"{shlex.join(psql(task.source.location, copy))} | {shlex.join(split)}"]
+
+    return Contender("psql COPY and split", command, is_floor=True)
 
 
 def duckdb_copy(partition_by: str | None = None) -> Contender:

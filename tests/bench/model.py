@@ -51,7 +51,8 @@ class Contender:
     name: str
     # Called outside the timing, so it may prepare what the command needs.
     command: Callable[[Task], list[str]]
-    # A floor writes nothing: it shows what the source alone costs, and is nobody's rival.
+    # A floor is a yardstick, such as what the source alone costs. Its output is not checked, and
+    # only a goal that names it counts against it.
     is_floor: bool = False
 
 

@@ -4,14 +4,17 @@ import mariadb_source as mariadb
 import postgres_source as postgres
 import sqlite_sources as sqlite
 from contenders import (
+    afterwards,
     apportion,
     apportion_in_shares,
+    apportion_on,
     arrow_odbc,
     connectorx,
     duckdb_copy,
     durable_files,
     postgres_floor,
     psql_csv,
+    psql_sorted,
 )
 from model import Limit, Ratio, Scenario
 from shapes import SHAPES
@@ -23,6 +26,16 @@ FLOOR = postgres_floor()
 BY_MONTH = ("--split", "time:field=l_shipdate,unit=month")
 DUCKDB_BY_MONTH = duckdb_copy(partition_by="year(l_shipdate) * 100 + month(l_shipdate)")
 SMALL_PEAK = Limit("peak", 150)
+DEFAULT_SPLIT = apportion(name="apportion, default split")
+ONE_ROW_EACH = ("--split", "rows:limit=1")
+A_TENTH = apportion_on(sqlite.lineitem_head(600_000), "apportion, 600,000 rows")
+PSQL_SORTED = psql_sorted("l_shipdate, l_orderkey, l_linenumber", 500_000)
+OTHER_SPLITS = {
+    "auto": "auto:field=l_shipdate,field=l_shipmode,portions=16",
+    "fiscal": "fiscal:field=l_shipdate,variant=V3,unit=period",
+    "rows": "rows:limit=500000",
+    "size": "size:limit=20MB",
+}
 
 SCENARIOS = [
     Scenario(
@@ -59,8 +72,45 @@ SCENARIOS = [
         "sqlite-composite",
         sqlite.lineitem,
         apportion_in_shares(12, *BY_MONTH),  # times 84 months: about 1,000 portions
-        peers=[apportion(name="apportion, default split")],
+        peers=[DEFAULT_SPLIT],
         goals=[Ratio("wall", 1 / 3)],
+    ),
+    *(
+        Scenario(
+            f"sqlite-{name}",
+            sqlite.lineitem,
+            apportion("--split", split),
+            peers=[DEFAULT_SPLIT],
+            goals=[Ratio("wall", 1 / 2)],
+        )
+        for name, split in OTHER_SPLITS.items()
+    ),
+    Scenario(
+        "sqlite-ten-times",
+        sqlite.lineitem,
+        APPORTION,
+        peers=[A_TENTH],
+        goals=[Ratio("wall", 1 / 11, A_TENTH), Ratio("peak", 1 / 1.2, A_TENTH)],
+    ),
+    Scenario(
+        "after-verify", sqlite.lineitem, afterwards("verify"), [DEFAULT_SPLIT], [Ratio("wall", 1)]
+    ),
+    Scenario(
+        "after-verify-source",
+        sqlite.lineitem,
+        afterwards("verify", "--source"),
+        [DEFAULT_SPLIT],
+        [Ratio("wall", 1 / 2)],
+    ),
+    *(
+        Scenario(
+            f"after-{verb}",
+            sqlite.lineitem_head(100_000),
+            afterwards(verb, run_options=ONE_ROW_EACH, lose_a_file=verb == "resume"),
+            peers=[apportion(*ONE_ROW_EACH, name="the run of 100,000 portions")],
+            goals=[Ratio("wall", 50)],
+        )
+        for verb in ("status", "resume", "report")
     ),
     Scenario(
         "sqlite-tiny-portions",
@@ -114,6 +164,14 @@ SCENARIOS = [
         APPORTION,
         peers=[arrow_odbc()],
         goals=[Ratio("wall", 1), SMALL_PEAK],
+    ),
+    Scenario(
+        "postgres-sorted",
+        postgres.lineitem,
+        apportion("--split", "rows:limit=500000", "--order-by", "l_shipdate"),
+        peers=[PSQL_SORTED],
+        goals=[Ratio("wall", 1, PSQL_SORTED)],
+        format="csv",
     ),
     Scenario(
         "mariadb-parquet",

@@ -14,6 +14,11 @@ pub(super) trait Encoder: Send {
     /// About how large the file would be if it ended now.
     fn bytes(&self) -> u64;
 
+    /// Encodes what is held back, so that [`bytes`](Self::bytes) no longer has to guess at it.
+    fn settle(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
     /// What comes before the first row of text. Only right before any is written.
     fn header(&self) -> Vec<u8> {
         Vec::new()

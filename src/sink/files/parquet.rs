@@ -83,6 +83,10 @@ impl Encoder for Parquet {
         self.writer.as_ref().map_or(0, |writer| (writer.bytes_written() + writer.in_progress_size()) as u64)
     }
 
+    fn settle(&mut self) -> io::Result<()> {
+        self.writer.as_mut().map_or(Ok(()), |writer| writer.flush().map_err(to_io))
+    }
+
     fn finish(mut self: Box<Self>) -> io::Result<Output> {
         let writer = self.writer(&RecordBatch::new_empty(self.schema.clone()))?;
         // `into_inner` would turn a full disk's error into plain text.

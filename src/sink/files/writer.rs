@@ -81,6 +81,11 @@ impl Writer for FileWriter {
         self.encoder.as_ref().map_or(0, |encoder| encoder.bytes())
     }
 
+    fn measure(&mut self) -> Result<u64> {
+        self.encoder.as_mut().map_or(Ok(()), |encoder| encoder.settle()).map_err(|error| self.blame(error))?;
+        Ok(self.bytes())
+    }
+
     fn close(&mut self) -> Result<Package> {
         let output = self.encoder.take().expect("a package is open").finish().map_err(|error| self.blame(error))?;
         Ok(Package { bytes: output.bytes, hash: output.hash(), ..std::mem::take(&mut self.package) })

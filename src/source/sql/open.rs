@@ -50,7 +50,7 @@ pub(in crate::source) fn open(engine: Box<dyn Engine>, input: &Input, stop: &Sto
     }
     drop(session);
     engine.begin(&from).map_err(Error::into_usage)?;
-    let sql = Sql { dialect, relation, from, condition, variables: variables.map(Arc::new) };
+    let sql = Sql { unindexed: Vec::new(), dialect, relation, from, condition, variables: variables.map(Arc::new) };
     Ok(Arc::new(SqlSource { engine, sql: Arc::new(sql) }))
 }
 

@@ -26,8 +26,8 @@ enum Side {
 pub(super) struct Predicates<'a> {
     pub dialect: &'a dyn Dialect,
     pub relation: &'a Relation,
-    /// Whether the tests are steps of a search, which no index serves.
-    pub searching: bool,
+    /// Fields whose tests no index serves, so that they only need to be cheap.
+    pub unindexed: &'a [String],
 }
 
 impl Predicates<'_> {
@@ -38,7 +38,7 @@ impl Predicates<'_> {
 
     /// An expression for a row's tag: a binary search over the cuts.
     pub fn tag(&self, tagging: &Tagging) -> Result<String> {
-        Ok(Self { searching: true, ..*self }
+        Ok(Predicates { unindexed: &tagging.fields, ..*self }
             .search(&self.fields(&tagging.fields)?, &tagging.cuts, &tagging.tags)
             .unwrap_or_default())
     }
@@ -170,7 +170,11 @@ impl Predicates<'_> {
     }
 
     fn compare(&self, field: &Field, comparison: Comparison, value: &Value) -> Test {
-        let compared = if self.searching { self.dialect.searched(field, value) } else { self.dialect.compared(field) };
+        let compared = if self.unindexed.contains(&field.name) {
+            self.dialect.searched(field, value)
+        } else {
+            self.dialect.compared(field)
+        };
         Test::Sql(format!("{compared} {} {}", symbol(comparison), self.dialect.literal(field, value)))
     }
 

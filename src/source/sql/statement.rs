@@ -16,6 +16,8 @@ pub(in crate::source) struct Sql {
     /// What follows FROM. With variables it has no rows, and only lends its types.
     pub from: String,
     pub variables: Option<Arc<Variables>>,
+    /// Fields by which rows are tagged, because no index serves them.
+    pub unindexed: Vec<String>,
     /// The user's `--where`.
     pub condition: Option<String>,
 }
@@ -48,7 +50,9 @@ impl Sql {
             let tags: Result<Vec<_>> = read.taggings.iter().map(|tagging| self.predicates().tag(tagging)).collect();
             outputs.push(format!("{} AS apportion_tag", tags?.join(" + ")));
         }
-        let mut select = self.select(&outputs.join(", "), read.filter)?;
+        let unindexed: Vec<String> = read.taggings.iter().flat_map(|tagging| tagging.fields.clone()).collect();
+        let tagged = (!unindexed.is_empty()).then(|| Self { unindexed, ..self.clone() });
+        let mut select = tagged.as_ref().unwrap_or(self).select(&outputs.join(", "), read.filter)?;
         if !read.order.is_empty() {
             select += &format!(" ORDER BY {}", self.compared(read.order)?.join(", "));
         }
@@ -155,7 +159,7 @@ impl Sql {
     }
 
     fn predicates(&self) -> Predicates<'_> {
-        Predicates { dialect: &*self.dialect, relation: &self.relation, searching: false }
+        Predicates { dialect: &*self.dialect, relation: &self.relation, unindexed: &self.unindexed }
     }
 }
 

@@ -66,7 +66,7 @@ impl Variables {
 
     /// The SQL of the query or a lister, with what a filter says of each variable.
     pub fn fill(&self, dialect: &dyn Dialect, from: &[Piece], filter: &Selection) -> Result<String> {
-        let predicates = Predicates { dialect, relation: &self.inside, searching: false };
+        let predicates = Predicates { dialect, relation: &self.inside, unindexed: &[] };
         let sql = |piece: &Piece| match piece {
             Piece::Sql(sql) => Ok(sql.clone()),
             Piece::Condition(names) => {

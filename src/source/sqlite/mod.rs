@@ -14,7 +14,7 @@ use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 
 use super::sql::{Engine, Session, Sql};
-use super::{Arrangement, EachValue, Listing, Outline};
+use super::{EachValue, Listing, Outline};
 use crate::columnar::{Cell, Collector};
 use crate::db::Dialect;
 use crate::db::sqlite::{self, Sqlite};
@@ -23,6 +23,7 @@ use crate::model::{Field, Relation, Snapshot, Value};
 use crate::stop::Stop;
 
 /// Connections that all hold one snapshot. A new one could not join it, so they are lent and returned.
+#[derive(Clone)]
 struct Pool {
     idle: Receiver<Connection>,
     home: Sender<Connection>,
@@ -44,17 +45,23 @@ pub(super) fn open(path: &Path, readers: usize, stop: &Stop) -> Result<Box<dyn E
     Ok(Box::new(Pool { idle, home, size, snapshot }))
 }
 
+impl Pool {
+    fn lend(&self, stop: &Stop) -> Result<Lent> {
+        let mut connection = self.idle.try_recv().map_err(|_| Error::permanent("every connection is in use"))?;
+        sqlite::stop_with(&mut connection, stop)?;
+        // After some errors SQLite ends the transaction by itself.
+        let snapshot = if connection.is_autocommit() { None } else { Some(self.snapshot) };
+        Ok(Lent { connection: Some(connection), pool: self.clone(), stop: stop.clone(), snapshot })
+    }
+}
+
 impl Engine for Pool {
     fn dialect(&self) -> Arc<dyn Dialect> {
         Arc::new(Sqlite)
     }
 
     fn session(&self, _steady: bool, stop: &Stop) -> Result<Box<dyn Session>> {
-        let mut connection = self.idle.try_recv().map_err(|_| Error::permanent("every connection is in use"))?;
-        sqlite::stop_with(&mut connection, stop)?;
-        // After some errors SQLite ends the transaction by itself.
-        let snapshot = if connection.is_autocommit() { None } else { Some(self.snapshot) };
-        Ok(Box::new(Lent { connection: Some(connection), home: self.home.clone(), snapshot }))
+        Ok(Box::new(self.lend(stop)?))
     }
 
     fn snapshot(&self) -> Option<Snapshot> {
@@ -68,7 +75,8 @@ impl Engine for Pool {
 
 struct Lent {
     connection: Option<Connection>,
-    home: Sender<Connection>,
+    pool: Pool,
+    stop: Stop,
     snapshot: Option<Snapshot>,
 }
 
@@ -80,7 +88,7 @@ impl Lent {
 
 impl Drop for Lent {
     fn drop(&mut self) {
-        drop(self.connection.take().map(|connection| self.home.send(connection)));
+        drop(self.connection.take().map(|connection| self.pool.home.send(connection)));
     }
 }
 
@@ -117,11 +125,11 @@ impl Session for Lent {
     }
 
     fn tally(&mut self, sql: &Sql, listing: &Listing, each: EachValue) -> Result<()> {
-        tally::count_values(
-            self.connection(),
-            &sql.list(&Listing { arrangement: Arrangement::Unsorted, ..*listing })?,
-            each,
-        )
+        // While the job is planned, the workers' connections have nothing else to do.
+        let mut helpers: Vec<Self> = std::iter::from_fn(|| self.pool.lend(&self.stop).ok()).collect();
+        let selects = tally::shares(self, sql, listing, helpers.len() + 1)?;
+        let connections = helpers.iter_mut().chain([self]).filter_map(|lent| lent.connection.as_mut());
+        tally::count_side_by_side(connections.zip(selects), each)
     }
 
     fn distinct(&mut self, sql: &Sql, listing: &Listing) -> Result<Option<Vec<(Value, u64)>>> {

@@ -21,7 +21,7 @@ pub(super) fn outline(session: &mut dyn Session, sql: &Sql) -> Result<Option<Out
 }
 
 /// As many of the key's first columns as an index has in order. That is not all of `(a DESC, b)`.
-fn indexed_start<'a>(session: &mut dyn Session, sql: &'a Sql) -> Result<&'a [String]> {
+pub(super) fn indexed_start<'a>(session: &mut dyn Session, sql: &'a Sql) -> Result<&'a [String]> {
     for length in (1..=sql.relation.key.len()).rev() {
         let order = &sql.relation.key[..length];
         let sorted = sql.read(&Read { order, ..Read::new(&sql.relation.fields, &Selection::EVERYTHING) })?;
