@@ -20,6 +20,7 @@ mod fiscal;
 mod formats;
 mod job_files;
 mod keys;
+mod layers;
 #[cfg(target_os = "linux")]
 mod memory;
 mod misfits;

@@ -37,6 +37,16 @@ fn files_come_out_near_the_package_size() {
 }
 
 #[test]
+fn parquet_that_compresses_well_still_fills_its_packages() {
+    let sandbox = Sandbox::new(&numbered(60_000));
+    sandbox.source.execute("UPDATE t SET v = 'the same words in every row, and then ' || hex(randomblob(4))");
+    sandbox.run("--split rows:limit=60000 --package-size 150kB").succeeds();
+    let sizes: Vec<i64> = sandbox.out.state("SELECT bytes FROM package ORDER BY number");
+    let full = &sizes[..sizes.len() - 1];
+    assert!(full.len() > 1 && full.iter().all(|size| (135_000..165_000).contains(size)), "{sizes:?}");
+}
+
+#[test]
 fn a_row_larger_than_a_package_and_the_memory_is_written_whole() {
     let sandbox = Sandbox::new(&numbered(3));
     sandbox.source.execute("UPDATE t SET v = hex(zeroblob(1500000)) WHERE n = 2");
