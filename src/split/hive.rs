@@ -43,6 +43,10 @@ pub(super) fn name_levels(axes: &mut [Axis], relation: &Relation) -> Result<()> 
 /// With its slash.
 pub(super) fn folder(key: &str, value: Option<&str>) -> String {
     let Some(value) = value else { return format!("{key}={NULL}/") };
+    // DuckDB takes these words for NULL, unless a letter is encoded.
+    if value.eq_ignore_ascii_case("null") || value == NULL {
+        return format!("{key}=%{:02X}{}/", value.as_bytes()[0], &value[1..]);
+    }
     let mut encoded = String::new();
     for char in value.chars() {
         let piece = utf8_percent_encode(char.encode_utf8(&mut [0; 4]), ENCODED).to_string();
