@@ -5,6 +5,7 @@ use apportion::words::{count, number};
 
 use super::escaped;
 use super::timeline::Clock;
+use super::trouble::troubles;
 
 /// Of the plotted area.
 pub const LEFT: f64 = 90.0;
@@ -21,8 +22,10 @@ pub fn figure(name: &str, height: f64, shapes: &str) -> String {
 
 pub fn bar(class: &str, [x, y, width, height]: [f64; 4], tip: &str) -> String {
     let (class, tip) = (escaped(class), escaped(tip));
+    // Outlines between thin bars would only flicker.
+    let thin = if width < 4.0 { " thin" } else { "" };
     format!(
-        "<rect class=\"{class}\" x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\"><title>{tip}</title></rect>\n"
+        "<rect class=\"{class}{thin}\" x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\"><title>{tip}</title></rect>\n"
     )
 }
 
@@ -30,8 +33,8 @@ pub fn label(x: f64, y: f64, anchor: &str, text: &str) -> String {
     format!("<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\">{}</text>", escaped(text))
 }
 
-/// Each bar has its value and its tip.
-fn bars(name: &str, bars: &[(u64, String)], axis: &str) -> String {
+/// Each bar has its value and its tip. `marks` are drawn over them.
+fn bars(name: &str, bars: &[(u64, String)], marks: &str) -> String {
     let most = bars.iter().map(|(value, _)| *value).max().unwrap_or(0).max(1);
     let (step, base) = (WIDTH / bars.len().max(1) as f64, TOP + HEIGHT);
     let mut shapes = label(LEFT - 8.0, TOP + 8.0, "end", &number(most)) + &label(LEFT - 8.0, base, "end", "0");
@@ -42,12 +45,13 @@ fn bars(name: &str, bars: &[(u64, String)], axis: &str) -> String {
     figure(
         name,
         BELOW + 6.0,
-        &format!("{shapes}<line x1=\"{LEFT}\" x2=\"{}\" y1=\"{base}\" y2=\"{base}\"/>{axis}", LEFT + WIDTH),
+        &format!("{shapes}<line x1=\"{LEFT}\" x2=\"{}\" y1=\"{base}\" y2=\"{base}\"/>{marks}", LEFT + WIDTH),
     )
 }
 
 /// With more portions than bars, a bar shows the largest of its own, so that no skew is hidden.
-pub fn rows(History { portions, .. }: &History) -> String {
+pub fn rows(history: &History) -> String {
+    let portions = &history.portions;
     let each = portions.len().div_ceil(MOST_BARS).max(1);
     let largest = |(group, members): (usize, &[(String, u64)])| {
         let (place, (label, rows)) = members.iter().enumerate().max_by_key(|(_, (_, rows))| *rows)?;
@@ -61,7 +65,17 @@ pub fn rows(History { portions, .. }: &History) -> String {
     let axis = label(LEFT, BELOW, "start", "portion 1")
         + &note
         + &label(LEFT + WIDTH, BELOW, "end", &number(portions.len() as u64));
-    bars("Rows in each portion", &portions.chunks(each).enumerate().filter_map(largest).collect::<Vec<_>>(), &axis)
+    let largest: Vec<_> = portions.chunks(each).enumerate().filter_map(largest).collect();
+    // Unmarked, a failed portion would look like an empty one.
+    let mut failed: Vec<u32> =
+        troubles(history).into_iter().filter(|(_, trouble)| !trouble.is_mended).map(|(id, _)| id).collect();
+    failed.dedup_by_key(|id| (*id as usize - 1) / each);
+    let step = WIDTH / largest.len().max(1) as f64;
+    let mark = |id: &u32| {
+        let left = LEFT + ((*id as usize - 1) / each) as f64 * step;
+        bar("failed", [left, TOP + HEIGHT - 6.0, step, 6.0], &format!("portion {id} failed"))
+    };
+    bars("Rows in each portion", &largest, &(failed.iter().map(mark).collect::<String>() + &axis))
 }
 
 pub fn throughput(history: &History, clock: &Clock) -> String {

@@ -3,6 +3,7 @@
 mod charts;
 mod page;
 mod timeline;
+mod trouble;
 
 use std::path::PathBuf;
 

@@ -6,10 +6,13 @@ use chrono::DateTime;
 use indicatif::DecimalBytes;
 
 use super::timeline::Clock;
+use super::trouble::{Trouble, troubles};
 use super::{charts, duration, escaped, timeline};
 
 const MOST_TABLE_ROWS: usize = 200;
 const LARGEST_SHOWN: usize = 5;
+/// From this many times the median, the largest portions are listed.
+const UNEVEN: f64 = 1.5;
 
 pub fn render(history: &History) -> String {
     let clock = Clock::new(&history.runs);
@@ -30,7 +33,7 @@ pub fn render(history: &History) -> String {
 <p>Portions by worker, with the pauses between runs left out.
 <span class="key done">done</span> <span class="key failed">failed</span> <span class="key interrupted">interrupted or running</span></p>{timeline}{runs}</section>
 <section id="rows"><h2>Rows per portion</h2>{rows}{largest}</section>
-<section id="throughput"><h2>Throughput</h2><p>Rows a second, each portion's spread over the time that it took.</p>{throughput}</section>
+<section id="throughput"><h2>Throughput</h2><p>Rows a second. The rows of each finished portion are spread over the time that it took.</p>{throughput}</section>
 <section id="job"><h2>Job</h2><pre>{definition}</pre></section>
 </main></body></html>
 "#
@@ -52,25 +55,27 @@ fn summary(History { status, .. }: &History, clock: &Clock) -> String {
     format!("<dl><div><dt>state</dt><dd class=\"{state}\">{state}</dd></div>{figures}</dl>{notes}")
 }
 
+/// One row for each portion, and those that still need attention first.
 fn failures(history: &History) -> String {
-    let failed: Vec<_> = history.attempts.iter().filter(|attempt| attempt.error.is_some()).collect();
-    if failed.is_empty() {
+    let mut troubled: Vec<Trouble> = troubles(history).into_values().collect();
+    if troubled.is_empty() {
         return "<p>No attempt has failed.</p>".to_owned();
     }
-    let row = |attempt: &&apportion::Attempt| {
-        let label = history.portions.get(attempt.portion as usize - 1).map_or("", |(label, _)| label);
-        let error = shortened(attempt.error.as_deref().unwrap_or_default(), 1000);
-        vec![attempt.portion.to_string(), label.to_owned(), attempt.run.to_string(), attempt.number.to_string(), error]
+    troubled.sort_by_key(|trouble| trouble.is_mended);
+    let row = |Trouble { last, failed_attempts, is_mended }: &Trouble| {
+        let label = history.portions.get(last.portion as usize - 1).map_or("", |(label, _)| label);
+        let now = if *is_mended { "done" } else { "not done" };
+        let error = shortened(last.error.as_deref().unwrap_or_default(), 1000);
+        vec![last.portion.to_string(), label.to_owned(), now.to_owned(), number(*failed_attempts), error]
     };
     let headline = format!(
-        "{} failed; {} failed for now.",
-        count(failed.len() as u64, "attempt"),
-        count(history.status.failed, "portion")
+        "{} failed in {}, with {} still not done.",
+        count(troubled.iter().map(|trouble| trouble.failed_attempts).sum(), "attempt"),
+        count(troubled.len() as u64, "portion"),
+        number(troubled.iter().filter(|trouble| !trouble.is_mended).count() as u64)
     );
-    format!(
-        "<p>{headline}</p>{}",
-        table(&["portion", "label", "run", "attempt", "error"], failed.iter().rev().map(row))
-    )
+    let headings = ["portion", "label", "now", "failures", "last error"];
+    format!("<p>{headline}</p>{}", table(&headings, troubled.iter().map(row)))
 }
 
 fn runs(history: &History) -> String {
@@ -86,6 +91,9 @@ fn largest(history: &History) -> String {
         history.portions.iter().enumerate().filter(|(_, (_, rows))| *rows > 0).collect();
     portions.sort_by_key(|(_, (_, rows))| std::cmp::Reverse(*rows));
     let Some((_, (_, median))) = portions.get(portions.len() / 2) else { return String::new() };
+    if (portions[0].1.1 as f64) < UNEVEN * *median as f64 {
+        return format!("<p>No portion is much larger than the median of {}.</p>", count(*median, "row"));
+    }
     let row = |(place, (label, rows)): &(usize, &(String, u64))| {
         vec![(place + 1).to_string(), label.clone(), number(*rows), format!("{:.1}", *rows as f64 / *median as f64)]
     };

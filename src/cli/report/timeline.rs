@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use apportion::words::count;
+use apportion::words::{count, shortened};
 use apportion::{Attempt, History, Run};
 
 use super::charts::{LEFT, WIDTH, bar, figure, label};
@@ -59,6 +59,8 @@ pub fn draw(history: &History, clock: &Clock) -> String {
     let mut shapes: String = (1..=workers)
         .map(|worker| label(LEFT - 8.0, lane(worker) + 15.0, "end", &format!("worker {worker}")))
         .collect();
+    // They go on top, where no wider neighbour can hide them.
+    let mut failures = String::new();
     for mut attempts in history.attempts.chunk_by(|a, b| (a.run, a.worker) == (b.run, b.worker)) {
         // The portions of a bundle begin together, and are drawn in the order in which they ended.
         let mut drawn_to = 0.0_f64;
@@ -69,10 +71,12 @@ pub fn draw(history: &History, clock: &Clock) -> String {
             let (together, rest) = attempts.split_at(attempts.iter().take_while(is_close).count().max(1));
             drawn_to = x(clock.span(&together[together.len() - 1]).1).max(left);
             let place = [left, lane(first.worker), (drawn_to - left).max(1.0), LANE - 5.0];
-            shapes += &bar(first.outcome.as_deref().unwrap_or("interrupted"), place, &describe(history, together));
+            let layer = if first.error.is_some() { &mut failures } else { &mut shapes };
+            *layer += &bar(first.outcome.as_deref().unwrap_or("interrupted"), place, &describe(history, together));
             attempts = rest;
         }
     }
+    shapes += &failures;
     let (bottom, mut labelled_to) = (lane(workers + 1), 0.0);
     for run in &history.runs {
         let left = x(clock.share(run.id, run.start));
@@ -91,7 +95,7 @@ fn describe(history: &History, attempts: &[Attempt]) -> String {
     let others = if attempts.len() > 1 { format!(", and {} more", attempts.len() - 1) } else { String::new() };
     let result = match (outcome.as_deref(), end) {
         (Some("done"), Some(end)) => format!("{} in {}", count(rows, "row"), duration(end - start)),
-        _ => error.clone().unwrap_or_else(|| "not finished".to_owned()),
+        _ => shortened(error.as_deref().unwrap_or("not finished"), 200),
     };
     format!("portion {portion} ({label}): {result}{others}")
 }
