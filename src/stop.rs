@@ -31,8 +31,12 @@ impl Stop {
     /// Whether [`stop`](Self::stop) was called.
     pub fn is_set(&self) -> bool {
         self.flag.load(Ordering::Relaxed)
-            || self.deadline.is_some_and(|deadline| deadline <= Instant::now())
+            || self.is_overdue()
             || self.parent.as_ref().is_some_and(|parent| parent.is_set())
+    }
+
+    pub(crate) fn is_overdue(&self) -> bool {
+        self.deadline.is_some_and(|deadline| deadline <= Instant::now())
     }
 
     /// An error once the token is set.

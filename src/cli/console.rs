@@ -8,6 +8,7 @@ use apportion::job::may_hold_password;
 use apportion::words::{count, number};
 use apportion::{Error, ErrorKind, Event, Progress, Status};
 use indicatif::{FormattedDuration, ProgressBar, ProgressStyle};
+use rustix::fs::{FileType, fstat};
 use serde::Serialize;
 
 const BAR_STEPS: u64 = 1000;
@@ -16,6 +17,8 @@ const PLAIN_LINE_INTERVAL: Duration = Duration::from_secs(10);
 pub struct Console {
     pub json: bool,
     is_terminal: bool,
+    /// A file is read later, and nothing else tells when a line was written.
+    is_file: bool,
     bar: OnceCell<ProgressBar>,
     last_plain_line: Cell<Instant>,
     /// Goes into the JSON document of an error.
@@ -38,6 +41,7 @@ impl Console {
         Self {
             json,
             is_terminal: stderr().is_terminal(),
+            is_file: fstat(stderr()).is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode).is_file()),
             bar: OnceCell::new(),
             last_plain_line,
             status: Cell::new(None),
@@ -47,8 +51,8 @@ impl Console {
 
     pub fn event(&self, event: Event) {
         match event {
-            Event::Note(note) => self.message(&format!("note: {note}")),
-            Event::Warning(warning) => self.message(&format!("warning: {warning}")),
+            Event::Note(note) => self.log(&format!("note: {note}")),
+            Event::Warning(warning) => self.log(&format!("warning: {warning}")),
             Event::Progress(progress) => self.progress(&progress),
             _ => {}
         }
@@ -66,8 +70,13 @@ impl Console {
             bar.set_message(line());
         } else if self.last_plain_line.get().elapsed() >= PLAIN_LINE_INTERVAL {
             self.last_plain_line.set(Instant::now());
-            self.message(&format!("{} {}", chrono::Local::now().format("%F %T"), line()));
+            self.log(&line());
         }
+    }
+
+    /// A message about something that happens in the course of a run.
+    fn log(&self, text: &str) {
+        if self.is_file { self.message(&format!("{} {text}", now())) } else { self.message(text) }
     }
 
     /// A line on stderr. If that is closed, the job still goes on.
@@ -100,7 +109,10 @@ impl Console {
             &Failed { error: without_passwords(&error.to_string()), help: error.advice(), status: self.status.take() },
             || None,
         );
-        self.message(&if error.kind() == ErrorKind::Stopped { error.to_string() } else { format!("error: {error}") });
+        match error.kind() {
+            ErrorKind::Stopped => self.log(&error.to_string()),
+            _ => self.message(&format!("error: {error}")),
+        }
         if let Some(help) = error.advice() {
             self.message(&format!("  help: {help}"));
         }
@@ -109,6 +121,10 @@ impl Console {
     fn clear_bar(&self) {
         self.bar.get().map(ProgressBar::finish_and_clear);
     }
+}
+
+pub fn now() -> String {
+    chrono::Local::now().format("%F %T").to_string()
 }
 
 /// The rows so far, their rate, and the time left.

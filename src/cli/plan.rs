@@ -58,6 +58,10 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         });
         [heading].into_iter().chain(portions).chain(summary(&planned, shown as u64))
     });
+    let is_filtered = !job.source.select.is_empty() || job.source.condition.is_some();
+    if job.splits.is_empty() && is_filtered && estimated_rows.is_some() {
+        console.message("note: the default split estimates all rows, also those that --select and --where leave out");
+    }
     Ok(())
 }
 

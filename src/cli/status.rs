@@ -1,10 +1,11 @@
 //! `apportion status`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use apportion::words::{count, number};
 use apportion::{Phase, Result, Status};
-use indicatif::DecimalBytes;
+use indicatif::{DecimalBytes, FormattedDuration};
 
 use super::console::{Console, pace};
 use super::watch::watch;
@@ -61,11 +62,11 @@ fn lines(status: &Status) -> Vec<String> {
     for busy in &status.workers {
         let more = if busy.portions > 1 { format!(" and {} more", busy.portions - 1) } else { String::new() };
         lines.push(format!(
-            "{:9} portion {} ({}){more}, for {} s",
+            "{:9} portion {} ({}){more}, for {}",
             format!("worker {}:", busy.worker),
             busy.portion,
             busy.label,
-            busy.seconds
+            FormattedDuration(Duration::from_secs(busy.seconds))
         ));
     }
     for failure in status.failures.iter().take(FAILURES_SHOWN) {

@@ -31,6 +31,9 @@ use crate::split;
 use crate::state::{RunOutcome, State};
 use crate::stop::Stop;
 
+pub(crate) const MISFIT_CURE: &str =
+    "correct the value, or begin again with --restart and --cast or another --on-misfit";
+
 /// One run of a planned job.
 pub(crate) struct Execution<'a> {
     pub job: &'a Job,

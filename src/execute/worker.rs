@@ -255,7 +255,7 @@ impl Worker {
                 OnMisfit::Fail => {
                     seen[place].refusal.get_or_insert_with(|| {
                         Error::permanent(self.setup.plan.columns[misfit.column].misfit(&misfit.value))
-                            .help("correct the value, or begin again with --restart and --cast or another --on-misfit")
+                            .help(super::MISFIT_CURE)
                     });
                 }
                 OnMisfit::Text => {

@@ -12,7 +12,7 @@ pub use verification::{Checks, Verdict};
 
 use self::site::Site;
 use crate::error::{Error, ErrorKind, Result};
-use crate::execute::{Execution, lost_portions};
+use crate::execute::{Execution, MISFIT_CURE, lost_portions};
 use crate::job::{Job, Tuning};
 use crate::model::words::{count, number};
 use crate::model::{Event, Plan, PortionId, Relation, Selection};
@@ -255,11 +255,21 @@ fn conclude(site: &Site, ran: Result<()>) -> Result<Status> {
         (Err(error), Ok(status)) if error.kind() == ErrorKind::Stopped && !site.is_outdated => (error, status),
         (Err(error), _) | (Ok(()), Err(error)) => return Err(error),
     };
-    let resume = site.command("resume");
+    let resume = site.resume_command();
+    let is_misfit = status.failures.first().is_some_and(|first| first.error.ends_with(MISFIT_CURE));
+    let (error, proviso) = match error.kind() {
+        ErrorKind::Stopped if site.stop.is_overdue() => {
+            (Error::new(ErrorKind::Stopped, "stopped: the time of --stop-after is over"), "")
+        }
+        ErrorKind::Permanent if is_misfit => {
+            (error, " once the value is corrected; `--restart --on-misfit text` takes it as it is")
+        }
+        _ => (error, ""),
+    };
     Err(error.help(match status.portions {
         0 => format!("the plan was not finished; `{resume}` makes it and runs it"),
         all => format!(
-            "{} of {} done, {} left; `{resume}` runs the rest",
+            "{} of {} done, {} left; `{resume}` runs the rest{proviso}",
             number(status.done),
             count(all, "portion"),
             number(all - status.done)

@@ -67,6 +67,6 @@ impl Planned {
 
     /// The command that runs the plan.
     pub fn command(&self) -> String {
-        self.site.command("resume")
+        self.site.resume_command()
     }
 }

@@ -117,6 +117,12 @@ impl Site {
         hook::reach("restart")
     }
 
+    /// It repeats the rate limit, which is not stored: without it, the source would be read at full speed.
+    pub fn resume_command(&self) -> String {
+        let limit = self.job.run.max_rows_per_second.map(|rows| format!(" --max-rows-per-second {}", rows.0));
+        self.command(&format!("resume{}", limit.unwrap_or_default()))
+    }
+
     /// A command on this job, as the user would type it in the working folder.
     pub fn command(&self, verb: &str) -> String {
         let out = self.job.target.folder().unwrap_or(self.lock.state_path());
