@@ -3,6 +3,8 @@
 use chrono::{Datelike, NaiveDate};
 
 pub(crate) const MICROS_PER_DAY: i64 = 86_400_000_000;
+/// 0001-01-01 to 9999-12-31, in days since 1970.
+pub(crate) const DAYS: std::ops::RangeInclusive<i64> = -719_162..=2_932_896;
 
 /// chrono's general dates cost several times as much, which shows in a table of dates.
 #[inline]
@@ -58,7 +60,8 @@ pub(super) fn parse_instant(text: &[u8]) -> Option<i64> {
         _ => return None,
     };
     let offset = i64::from(minutes) * 60_000_000;
-    Some(parse_timestamp(local.trim_ascii_end())? - if zone[0] == b'-' { -offset } else { offset })
+    let micros = parse_timestamp(local.trim_ascii_end())? - if zone[0] == b'-' { -offset } else { offset };
+    DAYS.contains(&micros.div_euclid(MICROS_PER_DAY)).then_some(micros)
 }
 
 #[inline]

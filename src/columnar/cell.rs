@@ -220,6 +220,8 @@ mod tests {
             ("2024-01-01 10:00:00.0000001", "timestamp"),
             ("2024-01-01 10:00:00Z", "timestamp"),
             ("2024-01-01 10:00:00", "timestamptz"),
+            ("9999-12-31 23:59:59-05:00", "timestamptz"),
+            ("0001-01-01 00:00:00+01:00", "timestamptz"),
             ("24:00:00", "time"),
         ] {
             assert_eq!(read(text, kind), None, "{text} as {kind}");

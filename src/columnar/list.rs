@@ -62,5 +62,17 @@ pub(super) fn parse(text: &[u8]) -> Option<Vec<Option<Vec<u8>>>> {
             _ => item.push(byte),
         }
     }
-    (!is_quoted && str::from_utf8(text).is_ok()).then_some(items)
+    // An item is left over if a backslash at the end took the comma that closes it.
+    (!is_quoted && item.is_empty() && str::from_utf8(text).is_ok()).then_some(items)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+
+    #[test]
+    fn an_item_that_never_ends_is_not_dropped() {
+        assert_eq!(parse(br"{a,b\\}"), Some(vec![Some(b"a".to_vec()), Some(br"b\".to_vec())]));
+        assert_eq!([parse(br"{a,b\}"), parse(br#"{a,"b}"#)], [None, None]);
+    }
 }

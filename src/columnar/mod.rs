@@ -10,7 +10,7 @@ mod list;
 mod tagged;
 mod view;
 
-pub(crate) use calendar::MICROS_PER_DAY;
+pub(crate) use calendar::{DAYS, MICROS_PER_DAY};
 pub use cell::Cell;
 pub(crate) use checksum::{all_row_hashes, row_hashes};
 pub use collector::Collector;

@@ -2,14 +2,11 @@
 
 use chrono::NaiveDate;
 
-use crate::columnar::{Cell, Collector, MICROS_PER_DAY};
+use crate::columnar::{Cell, Collector, DAYS, MICROS_PER_DAY};
 use crate::db::postgres::EPOCH_DAYS;
 use crate::db::{Bytes, garbled};
 use crate::error::Result;
 use crate::model::{ColumnType, Field};
-
-/// 0001-01-01 and 9999-12-31, in days since 1970.
-const DAYS: std::ops::RangeInclusive<i64> = -719_162..=2_932_896;
 
 pub(super) struct Decoder {
     kinds: Vec<ColumnType>,
