@@ -71,6 +71,8 @@ impl Error {
                 Self::new(ErrorKind::Fatal, message).help("check the permissions, or choose another place")
             }
             Interrupted | TimedOut | StaleNetworkFileHandle => Self::new(ErrorKind::Passing, message),
+            _ if error.raw_os_error() == Some(libc::EMFILE) => Self::new(ErrorKind::Fatal, message)
+                .help("raise the limit on open files (`ulimit -n`), or lower --jobs"),
             _ => Self::permanent(message),
         }
     }

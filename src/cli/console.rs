@@ -1,7 +1,7 @@
 //! Everything that is printed: results to stdout, progress and messages to stderr.
 
 use std::cell::{Cell, OnceCell};
-use std::io::{BufWriter, IsTerminal, Write, stderr, stdout};
+use std::io::{self, BufWriter, IsTerminal, Write, stderr, stdout};
 use std::time::{Duration, Instant};
 
 use apportion::job::may_hold_password;
@@ -25,6 +25,7 @@ pub struct Console {
     status: Cell<Option<Status>>,
     /// A command has one result, even if it then fails.
     has_result: Cell<bool>,
+    lost_result: Cell<Option<io::Error>>,
 }
 
 #[derive(Serialize)]
@@ -46,6 +47,7 @@ impl Console {
             last_plain_line,
             status: Cell::new(None),
             has_result: Cell::new(false),
+            lost_result: Cell::new(None),
         }
     }
 
@@ -92,12 +94,21 @@ impl Console {
             return;
         }
         let mut out = BufWriter::new(stdout().lock());
-        // A reader that has gone away, such as `head`, is no fault of the job.
-        let _ = if self.json {
+        let written = if self.json {
             serde_json::to_writer_pretty(&mut out, document).map_err(Into::into).and_then(|()| writeln!(out))
         } else {
             lines().into_iter().try_for_each(|line| writeln!(out, "{}", printable(&line)))
         };
+        // A reader that has gone away, such as `head`, is no fault of the job.
+        self.lost_result
+            .set(written.and_then(|()| out.flush()).err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe));
+    }
+
+    /// Fails if the result could not be written.
+    pub fn check_delivered(&self) -> Result<(), Error> {
+        self.lost_result
+            .take()
+            .map_or(Ok(()), |error| Err(Error::permanent(format!("cannot write the result: {error}"))))
     }
 
     pub fn remember(&self, status: Option<Status>) {

@@ -80,7 +80,7 @@ pub fn main() -> ExitCode {
         Command::Man => manual::man(Arguments::command()),
         Command::Demo(arguments) => demo::run(&arguments, &console),
     };
-    let Err(error) = result else { return ExitCode::SUCCESS };
+    let Err(error) = result.and_then(|()| console.check_delivered()) else { return ExitCode::SUCCESS };
     console.error(&error);
     ExitCode::from(match error.kind() {
         ErrorKind::Usage => 2,

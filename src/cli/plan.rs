@@ -68,7 +68,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
 fn line(portion: &PlannedPortion, with_sql: bool) -> String {
     let rows = portion.estimated_rows.map_or("?".to_owned(), number);
     let sql = if with_sql { format!("\n{:9}{}", "", portion.sql) } else { String::new() };
-    format!("{:>7}  {rows:>13}  {}{sql}", portion.id, portion.label.replace('\n', "\\n"))
+    format!("{:>7}  {rows:>13}  {}{sql}", portion.id, portion.label)
 }
 
 fn summary(planned: &Planned, shown: u64) -> Vec<String> {

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
@@ -12,6 +13,9 @@ use crate::model::words::hex;
 use crate::model::{Brand, Field, PatternPart, Value};
 
 use crate::stop::Stop;
+
+/// The code of an error for a file that SQLite can't make sense of.
+pub(crate) const CORRUPT: &str = "corrupt";
 
 pub(crate) struct Sqlite;
 
@@ -76,6 +80,13 @@ pub(crate) fn open(path: &Path, flags: OpenFlags) -> Result<Connection> {
     Ok(connection)
 }
 
+/// Opens a file that nothing writes to, with no locks and no log.
+pub(crate) fn open_immutable(path: &Path) -> Result<Connection> {
+    let path = std::path::absolute(path).map_err(|error| Error::io("open", path, error))?;
+    let uri = format!("file:{}?immutable=1", percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
+    Ok(Connection::open_with_flags(uri, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?)
+}
+
 /// Makes every statement end soon after the token is set.
 pub(crate) fn stop_with(connection: &mut Connection, stop: &Stop) -> Result<()> {
     const STEPS_BETWEEN_CHECKS: i32 = 50_000;
@@ -123,12 +134,14 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::SystemIoFailure) => Self::new(ErrorKind::Passing, error)
                 .help("check the disk and its free space, then run the same command again"),
             Some(ErrorCode::DatabaseCorrupt) => {
-                Self::permanent(error).help("`PRAGMA integrity_check` in sqlite3 shows the damage")
+                Self::permanent(error).with_code(CORRUPT).help("`PRAGMA integrity_check` in sqlite3 shows the damage")
             }
-            Some(ErrorCode::NotADatabase) => {
-                Self::usage("not a SQLite database").help("check the path; an encrypted file can't be read")
-            }
-            Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly) => {
+            Some(ErrorCode::NotADatabase) => Self::usage("not a SQLite database")
+                .with_code(CORRUPT)
+                .help("check the path; an encrypted file can't be read"),
+            Some(ErrorCode::CannotOpen) => Self::permanent(error)
+                .help("check the permissions of the file and of its folder, and the limit on open files (`ulimit -n`)"),
+            Some(ErrorCode::ReadOnly) => {
                 Self::permanent(error).help("check the permissions of the file and of its folder")
             }
             _ => Self::permanent(error),

@@ -175,10 +175,12 @@ impl Worker {
     }
 
     fn recheck(&self, portions: &[Portion], tools: &mut Tools) -> Result<()> {
-        let tallies =
-            self.setup.recheck.tally_portions(&mut *tools.reader, &self.setup.plan, portions, &mut |rows| {
-                self.pace(rows.num_rows()).map(|()| all_row_hashes(rows))
-            })?;
+        let tallies = self.setup.recheck.tally_portions(
+            &mut *tools.reader,
+            &self.setup.plan,
+            portions,
+            &mut |Routed { rows, .. }| self.pace(rows.num_rows()).map(|()| all_row_hashes(rows)),
+        )?;
         let snapshot = tools.reader.snapshot();
         portions
             .iter()

@@ -109,6 +109,7 @@ impl<'a> Extraction<'a> {
     fn finish(&self, site: Site, repair: bool) -> Result<Status> {
         let mut lost = Vec::new();
         if let Some(state) = site.state.as_ref().filter(|_| !site.is_outdated) {
+            state.check_whole()?;
             let sink = site.sink()?;
             lost = lost_portions(state, &*sink)?;
             let was_complete = state.is_complete()?;

@@ -56,7 +56,9 @@ impl Extraction<'_> {
         }
         let mut portions: Vec<u32> = verdict.findings.iter().filter_map(|finding| finding.portion).collect();
         portions.dedup();
-        (self.observe)(Event::Note(format!("extracting {} again", count(portions.len() as u64, "portion"))));
+        if !portions.is_empty() {
+            (self.observe)(Event::Note(format!("extracting {} again", count(portions.len() as u64, "portion"))));
+        }
         self.execute(site, portions)?;
         // What was just read from the source needs no second look at it.
         let after = self.audit(out, false, &checks.changes)?;
@@ -70,6 +72,7 @@ impl Extraction<'_> {
         if Lock::is_held(state.path()) {
             return Err(Error::usage("the job is running").help("verify it when the run has ended"));
         }
+        state.check_whole()?;
         let plan = state.plan()?.ok_or_else(|| Error::permanent("the job has no plan yet").help("resume it first"))?;
         let source = with_source.then(|| self.open(&job, &self.stop)).transpose()?;
         source.iter().try_for_each(|source| check_unchanged(&plan, source.relation()))?;

@@ -26,6 +26,11 @@ pub fn shortened(text: &str, most_chars: usize) -> String {
     }
 }
 
+/// A value on one line, so that it can't pass for a message of its own.
+pub(crate) fn one_line(text: &str) -> String {
+    text.replace('\n', "\\n")
+}
+
 /// Lower-case hex digits, two a byte.
 pub(crate) fn hex_digits(bytes: &[u8]) -> impl Iterator<Item = u8> {
     const DIGITS: &[u8; 16] = b"0123456789abcdef";

@@ -1,9 +1,6 @@
 //! Telling whether a portion still has the rows that it had.
 
-use arrow_array::RecordBatch;
-
-use super::Scan;
-
+use super::{Routed, Scan};
 use crate::error::Result;
 use crate::job::OnMisfit;
 use crate::model::{Checksum, Column, Plan, Portion};
@@ -36,11 +33,11 @@ impl Scan {
         reader: &mut dyn Reader,
         plan: &Plan,
         portions: &[Portion],
-        hash: &mut dyn FnMut(&RecordBatch) -> Result<Vec<u64>>,
+        hash: &mut dyn FnMut(&Routed) -> Result<Vec<u64>>,
     ) -> Result<Vec<Tally>> {
         let mut tallies = vec![Tally::default(); portions.len()];
         Self { order: Vec::new(), ..self.clone() }.run_portions(reader, plan, portions, &mut |routed| {
-            for (row, hash) in hash(&routed.rows)?.into_iter().enumerate() {
+            for (row, hash) in hash(&routed)?.into_iter().enumerate() {
                 if let Some(place) = routed.place(row) {
                     tallies[place].0 += 1;
                     tallies[place].1 += Checksum(hash);

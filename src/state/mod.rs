@@ -1,6 +1,7 @@
 //! The state file. No other code touches it.
 
 mod blob;
+mod damage;
 mod history;
 mod lock;
 mod outcomes;
@@ -59,13 +60,17 @@ impl State {
         }
         // Not read-only: only a connection that may write recovers the file after a kill, and
         // tidies up the WAL on closing. SQLite falls back by itself where writing is forbidden.
-        let state = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let mut state = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        if is_frozen(path) {
+            state.connection = sqlite::open_immutable(path).map_err(|error| state.blame(error))?;
+        }
         let marks = "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version";
         let marks = state.read(|db| Ok(db.query_row(marks, [], |row| row.try_into())?));
         let refuse = |problem: &str, help: &str| Err(Error::usage(format!("{} {problem}", path.display())).help(help));
         match marks.map_err(Error::into_usage)? {
             (0, 0, 0) => Ok(None),
-            (APPLICATION_ID, VERSION, _) => Ok(Some(state)),
+            (APPLICATION_ID, VERSION, _) if state.one("SELECT EXISTS (SELECT 1 FROM job)")? => Ok(Some(state)),
+            (APPLICATION_ID, ..=VERSION, _) => Err(state.blame(damage::unusable("it holds no job"))),
             (APPLICATION_ID, ..) => refuse("was written by a newer apportion", "upgrade apportion to go on with it"),
             _ => refuse("is not a state file of apportion", "give the job's output folder or its state file"),
         }
@@ -130,7 +135,7 @@ impl State {
     }
 
     fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        work(&self.connection).map_err(|error| error.within(self.path.display()))
+        work(&self.connection).map_err(|error| self.blame(error))
     }
 
     /// Commits all of `work` or none. Inside another transaction, it is just a part of that.
@@ -145,6 +150,14 @@ impl State {
             Ok(result)
         })
     }
+}
+
+/// Whether the file holds the whole state, in a folder where SQLite could not make the log that it wants
+/// for reading a file in WAL mode.
+fn is_frozen(path: &Path) -> bool {
+    let folder = std::path::absolute(path).ok().and_then(|path| path.parent().map(Path::to_owned));
+    folder.is_some_and(|folder| rustix::fs::access(&folder, rustix::fs::Access::WRITE_OK).is_err())
+        && ["-wal", "-journal"].iter().all(|suffix| !beside(path, suffix).exists())
 }
 
 fn beside(path: &Path, suffix: &str) -> PathBuf {

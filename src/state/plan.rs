@@ -5,7 +5,7 @@ use rusqlite::params;
 use super::{State, blob};
 use crate::error::{Error, Result};
 use crate::hook;
-use crate::model::words::shortened;
+use crate::model::words::{one_line, shortened};
 use crate::model::{Plan, Portion, PortionId, SubPortion};
 
 impl State {
@@ -21,7 +21,7 @@ impl State {
                 self.insert_subs(id, &subs)?;
                 insert.execute(params![
                     id,
-                    label,
+                    one_line(&label),
                     shortened(&filter, LONGEST_FILTER),
                     name,
                     estimated_rows,
@@ -104,7 +104,7 @@ impl State {
         subs.iter().try_for_each(|sub| {
             self.execute(
                 "INSERT INTO sub_portion (portion_id, number, label, selection) VALUES (?, ?, ?, ?)",
-                (id, sub.number, &sub.label, blob::encode(&sub.slices)?),
+                (id, sub.number, one_line(&sub.label), blob::encode(&sub.slices)?),
             )
         })
     }

@@ -47,12 +47,15 @@ impl State {
         portions: RangeInclusive<PortionId>,
         each: &mut dyn FnMut(Package) -> Result<()>,
     ) -> Result<()> {
-        let mut select = self.connection.prepare_cached(
-"SELECT portion_id, number, path, rows, bytes, hash, checksum FROM package WHERE portion_id BETWEEN ? AND ? ORDER BY portion_id, number",
-)?;
-        let mut found = select.query(portions.into_inner())?;
-        while let Some(row) = found.next()? {
-            let (portion, number, path, rows, bytes, hash, checksum): (_, _, _, _, _, _, i64) = row.try_into()?;
+        // Not through `read`, which would blame this file for the errors of `each` too.
+        let own = |error: rusqlite::Error| self.blame(error.into());
+        let select = "SELECT portion_id, number, path, rows, bytes, hash, checksum FROM package
+                      WHERE portion_id BETWEEN ? AND ? ORDER BY portion_id, number";
+        let mut select = self.connection.prepare_cached(select).map_err(own)?;
+        let mut found = select.query(portions.into_inner()).map_err(own)?;
+        while let Some(row) = found.next().map_err(own)? {
+            let (portion, number, path, rows, bytes, hash, checksum): (_, _, _, _, _, _, i64) =
+                row.try_into().map_err(own)?;
             each(Package { portion, number, path, rows, bytes, hash, checksum: Checksum(checksum as u64) })?;
         }
         Ok(())

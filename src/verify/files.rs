@@ -1,6 +1,6 @@
 //! Checking a folder of files.
 
-use super::{Audit, Finding, parallel};
+use super::{Audit, Finding, as_written, parallel};
 use crate::error::{ErrorKind, Result};
 use crate::model::words::count;
 use crate::model::{Package, PortionId};
@@ -39,8 +39,10 @@ pub(super) fn check(audit: &Audit) -> Result<Vec<Finding>> {
             Ok(())
         },
     )?;
-    findings.extend(files.strays(state)?.into_iter().map(|path| Finding::new(None, path, "the job did not write it")));
-    if state.is_complete()? {
+    let is_complete = state.is_complete()?;
+    let strays = files.strays(state, is_complete)?;
+    findings.extend(strays.into_iter().map(|path| Finding::new(None, path, "the job did not write it")));
+    if is_complete {
         let broken = files.broken_seal(&state.uuid()?, &plan.columns, state, stop)?;
         findings.extend(broken.map(|name| Finding::new(None, name, "it is missing or has changed")));
     }
@@ -49,7 +51,9 @@ pub(super) fn check(audit: &Audit) -> Result<Vec<Finding>> {
         source,
         |reader, portions| {
             let mut gauge = Gauge::new(&job.target, &plan.columns)?;
-            scan.tally_portions(reader, plan, portions, &mut |rows| Ok(gauge.row_hashes(rows)))
+            scan.tally_portions(reader, plan, portions, &mut |routed| {
+                Ok(as_written(job, gauge.row_hashes(&routed.rows), routed))
+            })
         },
         |portions, tallies| {
             for (portion, now) in portions.into_iter().zip(tallies) {

@@ -5,11 +5,14 @@ mod parallel;
 mod table;
 
 use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::columnar::Misfit;
 use crate::error::Result;
-use crate::job::Job;
+use crate::job::{Job, OnMisfit};
+use crate::model::words::one_line;
 use crate::model::{Plan, Portion, PortionId};
-use crate::scan::{Bundles, Scan};
+use crate::scan::{Bundles, Routed, Scan};
 use crate::source::{Reader, Source};
 use crate::state::State;
 use crate::stop::Stop;
@@ -27,8 +30,8 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub(crate) fn new(portion: Option<PortionId>, place: impl Into<String>, problem: impl ToString) -> Self {
-        Self { portion, place: place.into(), problem: problem.to_string() }
+    pub(crate) fn new(portion: Option<PortionId>, place: impl AsRef<str>, problem: impl ToString) -> Self {
+        Self { portion, place: one_line(place.as_ref()), problem: problem.to_string() }
     }
 }
 
@@ -74,4 +77,17 @@ impl Audit<'_> {
             |(result, portions)| each(portions, result),
         )
     }
+}
+
+/// A batch has NULL in place of each misfit, so its hashes alone would miss a change from one to the other.
+fn with_misfits(mut hashes: Vec<u64>, routed: &Routed) -> Vec<u64> {
+    for Misfit { column, row, value } in &routed.misfits {
+        hashes[*row] = xxh3_64_with_seed(value.as_bytes(), hashes[*row] ^ *column as u64);
+    }
+    hashes
+}
+
+/// The same for the source's rows, where the job may have been told to write NULL for a misfit.
+fn as_written(job: &Job, hashes: Vec<u64>, routed: &Routed) -> Vec<u64> {
+    if job.target.on_misfit == OnMisfit::Null { hashes } else { with_misfits(hashes, routed) }
 }

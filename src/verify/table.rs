@@ -9,7 +9,7 @@ use std::sync::Mutex;
 
 use foldhash::HashMap;
 
-use super::{Audit, Finding};
+use super::{Audit, Finding, as_written, with_misfits};
 use crate::columnar::all_row_hashes;
 use crate::error::{Error, Result};
 use crate::job::{IfExists, Job};
@@ -112,18 +112,18 @@ impl<'a> Sides<'a> {
     fn each_of_target(&self, each: &mut dyn FnMut(u64)) -> Result<()> {
         let (target, scan) = &self.target;
         scan.run(&mut *target.reader(false, self.audit.stop)?, &[Vec::<Slice>::new()], &mut |routed| {
-            all_row_hashes(&routed.rows).into_iter().for_each(&mut *each);
+            with_misfits(all_row_hashes(&routed.rows), &routed).into_iter().for_each(&mut *each);
             Ok(())
         })
     }
 
     fn each_of_source(&self, each: impl FnMut(PortionId, u64) + Send) -> Result<()> {
-        let ((source, scan), plan, each) = (&self.source, self.audit.plan, Mutex::new(each));
+        let ((source, scan), &Audit { job, plan, .. }, each) = (&self.source, self.audit, Mutex::new(each));
         self.audit.each_bundle(
             *source,
             |reader, portions| {
                 scan.run_portions(reader, plan, portions, &mut |routed| {
-                    let hashes = all_row_hashes(&routed.rows);
+                    let hashes = as_written(job, all_row_hashes(&routed.rows), &routed);
                     let mut each = each.lock().expect("counting does not panic");
                     hashes.into_iter().enumerate().for_each(|(row, hash)| {
                         routed.place(row).into_iter().for_each(|place| each(portions[place].id, hash))

@@ -37,6 +37,7 @@ fn hard_tables_come_out_whole_under_every_split_in_every_format(engine: Engine) 
             for format in FORMATS.into_iter().filter(is_wanted) {
                 let to = format!("{name}-{index}-{format}");
                 sandbox.run_into(&to, &format!("--format {format} {split}")).succeeds();
+                sandbox.command(&format!("verify {to} --source")).succeeds();
                 let folder = sandbox.folder(&to);
                 folder.assert_holds(numbers.clone());
                 if format == "csv" {

@@ -14,7 +14,10 @@ mod commands;
 mod contract;
 #[cfg(feature = "test-hooks")]
 mod crashes;
+mod damaged_state;
 mod docs;
+#[cfg(target_os = "linux")]
+mod durability;
 mod failures;
 mod fiscal;
 mod formats;
@@ -25,8 +28,11 @@ mod layers;
 #[cfg(target_os = "linux")]
 mod memory;
 mod misfits;
+#[cfg(feature = "test-hooks")]
+mod moved_rows;
 mod odata;
 mod odbc;
+mod odd_text;
 mod operating;
 mod packages;
 mod plans;
@@ -39,9 +45,13 @@ mod servers;
 mod signals;
 mod sizes;
 mod snapshot;
+#[cfg(feature = "test-hooks")]
+mod soak;
 mod sources;
 mod splits;
 mod state;
+mod surroundings;
 mod time;
 mod types;
 mod value_lists;
+mod verify;

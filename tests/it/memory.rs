@@ -55,3 +55,16 @@ fn memory_does_not_grow_with_the_plan() {
     });
     assert!(many < few + 20, "{few} MB for 1,000 portions, {many} MB for 50,000");
 }
+
+#[test]
+fn rows_of_50_mb_are_held_one_at_a_time() {
+    let rows = series(12);
+    let sandbox = Sandbox::new(&format!(
+        "CREATE TABLE t(n INTEGER PRIMARY KEY, v BLOB AS (zeroblob(50000000))); INSERT INTO t SELECT i FROM {rows}"
+    ));
+    for command in [sandbox.run("--jobs 1"), sandbox.command("verify out --source")] {
+        let peak = peak_megabytes(command);
+        assert!(peak < 500, "{peak} MB for 600 MB of rows");
+    }
+    assert_eq!(sandbox.out.manifest()["rows"], 12);
+}

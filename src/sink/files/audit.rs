@@ -78,8 +78,9 @@ impl Files {
         }
     }
 
-    /// What a reader of the folder would take for data, although the job did not write it.
-    pub fn strays(&self, records: &dyn Records) -> Result<Vec<String>> {
+    /// What a reader of the folder would take for data, although the job did not write it. Until the job
+    /// is complete, a file may have its name and no record yet.
+    pub fn strays(&self, records: &dyn Records, is_complete: bool) -> Result<Vec<String>> {
         let mut strays = Vec::new();
         folder::each_file(&self.folder, &mut |path| {
             let is_hidden = path.split('/').any(|name| name.starts_with(['.', '_']) && !name.contains('='))
@@ -91,7 +92,9 @@ impl Files {
                 }
                 None => false,
             };
-            strays.extend((!is_hidden && !is_own).then(|| path.to_owned()));
+            if !is_hidden && !is_own && (is_complete || !self.is_leftover(path, records)?) {
+                strays.push(path.to_owned());
+            }
             Ok(())
         })?;
         strays.sort();

@@ -71,6 +71,25 @@ impl Command {
         self
     }
 
+    /// Bound by the permissions of files, even if the tests run as root.
+    pub fn unprivileged(mut self) -> Self {
+        // SAFETY: one system call, which is safe between fork and exec.
+        #[cfg(target_os = "linux")]
+        unsafe {
+            self.0.pre_exec(|| {
+                const CAP_DAC_OVERRIDE: libc::c_ulong = 1;
+                libc::prctl(libc::PR_CAPBSET_DROP, CAP_DAC_OVERRIDE);
+                Ok(())
+            })
+        };
+        self
+    }
+
+    /// Runs to its end with these in place of stdout and stderr, and gives its exit code.
+    pub fn writing_to(mut self, stdout: impl Into<Stdio>, stderr: impl Into<Stdio>) -> Option<i32> {
+        self.0.stdout(stdout).stderr(stderr).status().unwrap().code()
+    }
+
     fn on_signal(mut self, signal: i32, action: libc::sighandler_t) -> Self {
         // SAFETY: one system call, which is safe between fork and exec.
         unsafe {

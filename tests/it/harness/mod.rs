@@ -2,6 +2,7 @@
 
 mod command;
 mod database;
+mod destination;
 mod engine;
 mod folder;
 mod peers;
@@ -19,6 +20,7 @@ use std::time::{Duration, Instant};
 
 pub use command::{Command, Outcome, Running};
 pub use database::Database;
+pub use destination::Destination;
 pub use engine::Engine;
 pub(crate) use engine::test_on;
 pub use folder::Folder;
