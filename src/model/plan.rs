@@ -5,13 +5,17 @@ use serde::{Deserialize, Serialize};
 use super::{Column, Field, Portion, Relation, Selection, Slice};
 
 /// What planning settles, beside the portions themselves.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+///
+/// It is stored, and later versions read it. So a field that is added here or in any of its parts must
+/// have a default that means what was done before.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Plan {
     /// As it was when planned, with the types that a sample decided.
     pub relation: Relation,
     pub columns: Vec<Column>,
     /// The user's selection, which every portion is ANDed with.
-    #[serde(skip, default = "everything")]
+    #[serde(skip)]
     pub selection: Selection,
     pub order: Vec<String>,
     /// The first is the outermost.
@@ -31,12 +35,9 @@ pub(crate) struct Plan {
     pub notes: Vec<String>,
 }
 
-fn everything() -> Selection {
-    Selection::EVERYTHING
-}
-
 /// What scheduling needs to know of one split.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct SplitShape {
     pub slots: u32,
     /// Whether the source finds one slot's rows without reading the others'.

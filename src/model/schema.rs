@@ -141,6 +141,7 @@ impl From<ColumnType> for String {
 
 /// A column of a source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default = "Field::blank")]
 pub struct Field {
     /// The name, exactly as the source spells it.
     pub name: String,
@@ -164,6 +165,10 @@ pub struct Field {
 }
 
 impl Field {
+    fn blank() -> Self {
+        Self::new("", ColumnType::Text)
+    }
+
     /// A field that may be NULL.
     pub fn new(name: impl Into<String>, kind: ColumnType) -> Self {
         Self {
@@ -194,6 +199,7 @@ pub enum Brand {
 
 /// The table, view or query that a job reads.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Relation {
     /// What messages call it, such as `table "orders"`.
     pub title: String,
@@ -281,6 +287,7 @@ impl Relation {
 
 /// A column of the output.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default = "Column::blank")]
 pub(crate) struct Column {
     pub field: Field,
     pub cast: Option<ColumnType>,
@@ -289,6 +296,10 @@ pub(crate) struct Column {
 }
 
 impl Column {
+    fn blank() -> Self {
+        Self::of(Field::blank())
+    }
+
     pub fn of(field: Field) -> Self {
         Self { field, cast: None, as_text: false }
     }

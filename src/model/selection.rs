@@ -73,6 +73,12 @@ pub struct Cut {
     pub after: bool,
 }
 
+impl Default for Selection {
+    fn default() -> Self {
+        Self::EVERYTHING
+    }
+}
+
 impl Selection {
     /// Every row.
     pub const EVERYTHING: Self = Self::All(Vec::new());

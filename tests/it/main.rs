@@ -33,6 +33,7 @@ mod moved_rows;
 mod odata;
 mod odbc;
 mod odd_text;
+mod old_states;
 mod operating;
 mod packages;
 mod plans;
