@@ -26,7 +26,7 @@ use self::axis::Axis;
 use self::calendar::Fiscal;
 use self::planner::Planner;
 pub(crate) use self::planner::check_files;
-pub(crate) use self::relist::add_new_values;
+pub(crate) use self::relist::{add_new_values, count_new_values};
 use crate::error::Result;
 use crate::hook;
 use crate::job::{Job, Layout, Select, Split};

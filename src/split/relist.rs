@@ -36,6 +36,19 @@ pub(crate) fn add_new_values(plan: &Plan, state: &State, reader: &mut dyn Reader
     Ok(added)
 }
 
+/// The fields that have values for which no sub-portion asks, each with how many.
+pub(crate) fn count_new_values(plan: &Plan, state: &State, reader: &mut dyn Reader) -> Result<Vec<(String, u64)>> {
+    if state.sub_portions(1, false)?.is_empty() {
+        return check_still_empty(plan, reader).map(|()| Vec::new());
+    }
+    let mut counts = Vec::new();
+    for field in plan.relisted_fields() {
+        let new = new_values(plan, state, reader, &field.name)?.len() as u64;
+        counts.extend((new > 0).then(|| (field.name.clone(), new)));
+    }
+    Ok(counts)
+}
+
 /// A field with no values left the plan with no combination that a new value could be modelled on.
 fn check_still_empty(plan: &Plan, reader: &mut dyn Reader) -> Result<()> {
     for field in plan.relisted_fields() {

@@ -10,10 +10,11 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::columnar::Misfit;
 use crate::error::Result;
 use crate::job::{Job, OnMisfit};
-use crate::model::words::one_line;
+use crate::model::words::{count, one_line};
 use crate::model::{Plan, Portion, PortionId};
 use crate::scan::{Bundles, Routed, Scan};
 use crate::source::{Reader, Source};
+use crate::split;
 use crate::state::State;
 use crate::stop::Stop;
 
@@ -48,8 +49,19 @@ pub(crate) struct Audit<'a> {
 impl Audit<'_> {
     pub fn run(&self) -> Result<Vec<Finding>> {
         let mut findings = if self.job.target.table.is_some() { table::check(self)? } else { files::check(self)? };
+        findings.extend(self.unplanned_values()?);
         findings.sort_by_key(|finding| finding.portion);
         Ok(findings)
+    }
+
+    /// No portion asks for a variable's new value, so comparing the portions would miss its rows.
+    fn unplanned_values(&self) -> Result<Vec<Finding>> {
+        let Some(source) = self.source.filter(|_| self.plan.relisted_fields().next().is_some()) else {
+            return Ok(Vec::new());
+        };
+        let counts = split::count_new_values(self.plan, self.state, &mut *source.reader(false, self.stop)?)?;
+        let finding = |(field, new)| Finding::new(None, field, format!("it has {}", count(new, "new value")));
+        Ok(counts.into_iter().map(finding).collect())
     }
 
     fn scan(&self) -> Scan {

@@ -60,6 +60,17 @@ fn new_values_are_added_on_a_later_run(engine: Engine) {
     }
 }
 
+fn verify_finds_a_new_value_and_a_repair_adds_it(engine: Engine) {
+    let sandbox = sales(engine, 3);
+    sandbox.write_job(ONE_DAY, DAY_AND_TYPE);
+    sandbox.command("run job.toml --split auto:field=D,portions=2").succeeds();
+    sandbox.source.execute("INSERT INTO t VALUES (1, '2006-01-01', 'SERVICES')");
+    sandbox.command("verify out --source").exits(1).says("1 new value");
+    sandbox.command("verify out --source --repair").succeeds();
+    sandbox.assert_copied();
+    sandbox.command("verify out --source").succeeds();
+}
+
 fn values_that_list_nothing_give_an_empty_result(engine: Engine) {
     let sandbox = sales(engine, 2);
     let variables = "[source.variables]
@@ -79,6 +90,7 @@ test_on!([Sqlite, Postgres, Mysql]:
     a_table_function_gets_each_value,
     a_selected_value_serves_the_other_variables_too,
     new_values_are_added_on_a_later_run,
+    verify_finds_a_new_value_and_a_repair_adds_it,
     values_that_list_nothing_give_an_empty_result,
 );
 
