@@ -15,6 +15,9 @@ use crate::stop::{POLL, Stop};
 
 const BUFFER_BYTES: usize = 512 << 10;
 
+/// Short enough for a socket's buffer to take what a server sends meanwhile.
+const GATHERING: Duration = Duration::from_micros(500);
+
 /// Where a server listens.
 #[derive(Clone)]
 pub(crate) enum Endpoint {
@@ -56,6 +59,9 @@ pub(super) struct Wire {
     /// The part of the buffer that is read and not yet taken.
     start: usize,
     end: usize,
+    /// Bytes received since the last request, and how many of them the last read gave.
+    streamed: usize,
+    last_read: usize,
 }
 
 impl Wire {
@@ -71,6 +77,8 @@ impl Wire {
             buffer: vec![0; BUFFER_BYTES],
             start: 0,
             end: 0,
+            streamed: 0,
+            last_read: 0,
         })
     }
 
@@ -95,6 +103,7 @@ impl Wire {
     }
 
     pub fn send(&mut self, bytes: &[u8]) -> Result<()> {
+        self.streamed = 0;
         match &mut self.stream {
             Stream::Plain(watched) => watched.write_all(bytes),
             Stream::Secure(stream) => stream.write_all(bytes).and_then(|()| stream.flush()),
@@ -129,6 +138,11 @@ impl Wire {
             if self.end == self.buffer.len() {
                 self.buffer.resize(length.min(2 * self.end), 0);
             }
+            // A reader that keeps up is woken for every 8 kB that the server sends, which costs both more
+            // than the rows do. TLS gives one record a read in any case, so that says nothing about it.
+            if self.streamed > BUFFER_BYTES && self.last_read < BUFFER_BYTES / 8 && !self.is_secure() {
+                std::thread::sleep(GATHERING);
+            }
             let room = &mut self.buffer[self.end..];
             let read = match &mut self.stream {
                 Stream::Plain(watched) => watched.read(room),
@@ -136,7 +150,7 @@ impl Wire {
             };
             match read.map_err(lost)? {
                 0 => return Err(lost(io::Error::other("the server closed it"))),
-                bytes => self.end += bytes,
+                bytes => (self.end, self.streamed, self.last_read) = (self.end + bytes, self.streamed + bytes, bytes),
             }
         }
         Ok(())

@@ -3,6 +3,7 @@
 use super::Planner;
 use super::axis::{Axis, Cuts};
 use crate::error::Result;
+use crate::model::Value;
 
 /// Enough to keep eight workers busy to the end, and to lose little in a crash.
 const WANTED_PORTIONS: f64 = 32.0;
@@ -26,10 +27,10 @@ pub(super) fn plan(planner: &mut Planner) -> Result<Option<Axis>> {
     let step = total / (total / wanted_rows - 1e-6).ceil().max(1.0);
     let (mut cuts, mut rows, mut passed) = (Cuts::default(), vec![0], 0.0);
     let mut next_cut = step;
-    for (values, mark_rows) in outline.marks {
+    for (place, (values, mark_rows)) in outline.marks.iter().enumerate() {
         if passed > 0.0 && passed + mark_rows / 2.0 > next_cut {
             next_cut = step * ((passed / step).round() + 1.0);
-            cuts.push(values);
+            cuts.push(shortened(values, &outline.marks[place - 1].0).to_vec());
             rows.push(0);
         }
         rows[cuts.len()] += mark_rows.round() as u64;
@@ -37,4 +38,16 @@ pub(super) fn plan(planner: &mut Planner) -> Result<Option<Axis>> {
     }
 
     Ok(Some(Axis::ranges("the default split", &outline.fields, cuts, rows)))
+}
+
+/// A cut on fewer fields is cheaper to test for every row. It must still lie above the mark before
+/// it, which without asking the source is certain only of integers.
+fn shortened<'a>(mark: &'a [Value], previous: &[Value]) -> &'a [Value] {
+    match mark.iter().zip(previous).position(|(own, previous)| own != previous) {
+        // Where neighbours differ by little, one value may have a great many of the rows.
+        Some(place) if matches!((&mark[place], &previous[place]), (Value::Int(a), Value::Int(b)) if a.abs_diff(*b) > 8) => {
+            &mark[..=place]
+        }
+        _ => mark,
+    }
 }

@@ -108,9 +108,10 @@ impl Database for File {
             let mut insert =
                 self.0.prepare_cached(&format!("INSERT OR ABORT INTO {table} ({names}) VALUES {values}"))?;
             while start + step <= rows.num_rows() {
-                let cells = (start..start + step).flat_map(|row| views.iter().map(move |view| view.cell(row)));
-                for (place, cell) in (1..).zip(cells) {
-                    insert.raw_bind_parameter(place, stored(cell, &mut text))?;
+                for row in 0..step {
+                    for (place, view) in (1 + row * views.len()..).zip(&views) {
+                        insert.raw_bind_parameter(place, stored(view.cell(start + row), &mut text))?;
+                    }
                 }
                 insert.raw_execute()?;
                 start += step;
