@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
 use super::message::{Bundle, Report};
-use super::worker::{Setup, Worker};
+use super::setup::Setup;
+use super::worker::Worker;
 use crate::stop::{POLL, Stop};
 
 /// How long a stopped run waits for its workers. They publish nothing, so leaving one behind is safe.

@@ -2,78 +2,26 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use chrono::Utc;
 use crossbeam_channel::{Receiver, Sender};
 
 use super::message::{Bundle, Purpose, Report};
-use super::packer::{Packer, Packing};
+use super::packer::Packer;
+use super::setup::Setup;
 use super::spool::Spool;
-use super::throttle::Throttle;
 use crate::columnar::all_row_hashes;
 use crate::error::{Error, ErrorKind, Result};
 use crate::hook;
-use crate::job::{Job, OnMisfit};
-use crate::model::{Delivery, Plan, Portion, Snapshot};
-use crate::scan::{Routed, Scan, identity_columns};
-use crate::sink::{ALREADY_COMMITTED, Sink, Writer};
-use crate::source::{Reader, Source};
+use crate::job::OnMisfit;
+use crate::model::{Delivery, Portion, Snapshot};
+use crate::scan::Routed;
+use crate::sink::{ALREADY_COMMITTED, Writer};
+use crate::source::Reader;
 use crate::stop::Stop;
-
-/// What all workers of a pass share.
-pub(super) struct Setup {
-    source: Arc<dyn Source>,
-    sink: Arc<dyn Sink>,
-    plan: Plan,
-    extraction: Scan,
-    recheck: Scan,
-    pub packing: Packing,
-    pub memory: usize,
-    on_misfit: OnMisfit,
-    retries: u32,
-    spool_folder: PathBuf,
-    throttle: Option<Throttle>,
-    /// Whether a reader must stay in one snapshot.
-    steady: bool,
-    /// Workers that have not given way to the others.
-    pub active: AtomicUsize,
-}
-
-impl Setup {
-    pub fn new(job: &Job, plan: &Plan, source: Arc<dyn Source>, sink: Arc<dyn Sink>, steady: bool) -> Result<Self> {
-        let identity = if plan.rows_can_move { identity_columns(plan, job.target.on_misfit)? } else { Vec::new() };
-        let mut read = plan.columns.clone();
-        read.extend(identity.iter().filter(|column| !plan.columns.contains(column)).cloned());
-        let packing = Packing {
-            most_rows: plan.package_rows.unwrap_or(u64::MAX),
-            most_bytes: plan.package_bytes.unwrap_or(u64::MAX),
-            written: (0..plan.columns.len()).collect(),
-            summed: identity.iter().filter_map(|column| read.iter().position(|other| other == column)).collect(),
-        };
-        let (memory, rate) = (job.run.worker_memory(), job.run.max_rows_per_second.map(|rows| rows.0));
-        // Under a limit, rows should come in a trickle and not in bursts.
-        let batch_rows = rate.map_or(usize::MAX, |rate| (rate / 20).max(1) as usize);
-        Ok(Self {
-            source,
-            sink,
-            plan: plan.clone(),
-            extraction: Scan { batch_rows, ..Scan::new(plan, read, memory) },
-            recheck: Scan { batch_rows, ..Scan::new(plan, identity, memory) },
-            packing,
-            memory,
-            on_misfit: job.target.on_misfit,
-            retries: job.run.retries(),
-            spool_folder: job.scratch_folder(),
-            throttle: rate.map(Throttle::new),
-            steady,
-            active: AtomicUsize::new(0),
-        })
-    }
-}
 
 /// What an attempt may leave in a bad state, and so is replaced after a fault.
 struct Tools {

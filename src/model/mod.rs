@@ -7,6 +7,7 @@ mod portion;
 mod routing;
 mod schema;
 mod selection;
+mod types;
 mod value;
 pub mod words;
 
@@ -17,6 +18,7 @@ pub(crate) use portion::{Checksum, Delivery, Package, Portion, PortionId, SubPor
 pub(crate) use routing::Routing;
 pub use routing::Tagging;
 pub(crate) use schema::Column;
-pub use schema::{Brand, ColumnType, Field, Relation};
+pub use schema::{Brand, Field, Relation};
 pub use selection::{Comparison, Cut, Interval, PatternPart, Selection, Slice};
+pub use types::ColumnType;
 pub use value::Value;
