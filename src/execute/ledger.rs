@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::{Delivery, PortionId};
 use crate::sink::Records;
 use crate::state::State;
@@ -10,8 +10,16 @@ use crate::state::State;
 /// Records what was committed without the state being told, and re-queues what the target has lost.
 /// The ledger has one delivery for each package, in plan order.
 pub(super) fn reconcile(state: &State, ledger: &[Delivery]) -> Result<()> {
-    let committed: HashMap<PortionId, u32> =
-        ledger.iter().map(|entry| (entry.portion, entry.packages[0].number)).collect();
+    let mut committed: HashMap<PortionId, u32> = HashMap::new();
+    for entry in ledger {
+        let last = committed.entry(entry.portion).or_default();
+        *last += 1;
+        // A later checkpoint would be taken to hold the lost one's sub-portions too.
+        if entry.packages[0].number != *last {
+            return Err(Error::permanent(format!("the target has lost package {last} of portion {}", entry.portion))
+                .help("begin again with --restart"));
+        }
+    }
     let mut lost = Vec::new();
     state.each_package(&mut |package| {
         lost.extend(

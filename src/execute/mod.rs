@@ -50,6 +50,9 @@ impl Execution<'_> {
     /// Runs what is not done, and the `lost` portions again. Failed portions are no error here:
     /// they are in the state.
     pub fn run(mut self, lost: Vec<PortionId>) -> Result<()> {
+        if self.state.has_any_package()? {
+            self.sink.check_recorded()?;
+        }
         let can_change = self.begin_output()?;
         self.state.start_writing()?;
         self.state.begin_run(self.workers())?;
@@ -77,10 +80,17 @@ impl Execution<'_> {
         self.add_new_values()?;
         let mut settling_passes = 0;
         while !self.is_settled()? {
-            match self.pass()? {
+            let interruption = self.pass()?;
+            if matches!(interruption, Some(Interruption::Failures)) {
+                return Ok(false);
+            }
+            // Besides commits whose answers were lost, a server that crashed may have lost some that it confirmed.
+            self.follow_ledger()?;
+            match interruption {
                 Some(Interruption::Misfit { column, value }) => self.make_text(column, &value)?,
-                Some(Interruption::AlreadyCommitted) => self.follow_ledger()?,
-                Some(Interruption::Failures) => return Ok(false),
+                Some(_) => {}
+                // They failed in a pass that was cut short.
+                None if self.state.status(false)?.failed > 0 => return Ok(false),
                 None if settling_passes > self.job.run.retries().max(2) && !self.is_settled()? => {
                     return Err(Error::permanent(
                         "the source's snapshot was lost before every portion was checked in it",

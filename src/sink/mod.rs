@@ -28,6 +28,11 @@ pub(crate) trait Sink: Send + Sync {
         Ok(())
     }
 
+    /// Refuses to go on with a job that has packages, if what became of them can no longer be told.
+    fn check_recorded(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Makes ready for writers, and may be repeated. Tells whether the output can still change.
     /// Keys may repeat for a while where workers read different snapshots.
     fn begin(&self, plan: &Plan, keys_may_repeat: bool) -> Result<bool>;

@@ -54,6 +54,16 @@ pub(super) trait Database: Send {
     /// Where a new table of that name would be.
     fn new_name(&mut self, name: &str) -> Result<Name>;
 
+    /// Refuses what a new table or column can't be called.
+    fn check_name(&self, _name: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// What makes a SELECT hold its rows until the transaction ends, where that can outlive its client.
+    fn share_lock(&self) -> Option<&'static str> {
+        None
+    }
+
     /// The type for a column of a new table. `key_width` counts the key's columns, if this is one.
     fn column_type(&mut self, column: &Column, is_own_engine: bool, key_width: Option<usize>) -> Result<String>;
 
@@ -69,6 +79,9 @@ pub(super) trait Database: Send {
 
     /// The columns that an INSERT must give.
     fn required_columns(&mut self, table: &Name) -> Result<Vec<String>>;
+
+    /// The columns that some index of a table needs.
+    fn indexed_columns(&mut self, table: &Name) -> Result<Vec<String>>;
 
     fn check_appendable(&mut self, _table: &Name) -> Result<()> {
         Ok(())
@@ -114,22 +127,20 @@ pub(super) trait Database: Send {
     }
 }
 
-/// Reads `name` or `schema.name` for a server, whose default schema a query gives.
-pub(super) fn qualified(db: &mut dyn Database, name: &str, default_schema: &str, longest: usize) -> Result<Name> {
-    let (schema, name) = match crate::source::split_name(name) {
-        (Some(schema), name) => (Some(schema), name),
-        (None, name) => (db.texts(default_schema)?.pop(), name),
+/// Reads `name` or `schema.name` for a server. One query gives its default schema, and one all of them.
+pub(super) fn qualified(db: &mut dyn Database, name: &str, default_schema: &str, schemas: &str) -> Result<Name> {
+    let (schema, name) = crate::source::split_name(name);
+    db.check_name(&name)?;
+    let Some(wanted) = schema else {
+        let missing = || Error::usage("the target has no default schema").help("give --to-table SCHEMA.TABLE");
+        return Ok(Name { schema: db.texts(default_schema)?.pop().ok_or_else(missing)?, name });
     };
-    let schema =
-        schema.ok_or_else(|| Error::usage("the target has no default schema").help("give --to-table SCHEMA.TABLE"))?;
-    check_length(&name, longest).map(|()| Name { schema, name })
-}
-
-/// PostgreSQL would cut a longer name without a word.
-pub(super) fn check_length(name: &str, longest: usize) -> Result<()> {
-    match name.len() {
-        length if length > longest => Err(Error::usage(format!("the name {name:?} is too long for the target"))
-            .help(format!("keep it to {longest} bytes"))),
-        _ => Ok(()),
+    // In any letter case, as the table will be found once it is there.
+    let known = db.texts(schemas)?;
+    let alike = || known.iter().find(|schema| schema.to_lowercase() == wanted.to_lowercase());
+    match known.iter().find(|schema| **schema == wanted).or_else(alike) {
+        Some(schema) => Ok(Name { schema: schema.clone(), name }),
+        None => Err(Error::usage(format!("the target has no schema {wanted:?}"))
+            .help("create it, or put the table's name in double quotes if the dot is part of it")),
     }
 }

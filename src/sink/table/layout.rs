@@ -1,5 +1,7 @@
 //! The columns and key of the table that is filled.
 
+use std::collections::HashMap;
+
 use super::database::{Database, Name};
 use crate::db::Dialect;
 use crate::error::{Error, Result};
@@ -39,6 +41,7 @@ fn may_be_null(column: &Column, job: &Job) -> bool {
 
 pub(super) fn definitions(db: &mut dyn Database, plan: &Plan, job: &Job) -> Result<Vec<String>> {
     let (key, is_own_engine) = (Key::of(plan, job), plan.relation.engine == db.dialect().engine());
+    check_names(db, plan)?;
     let mut define = |column: &Column| {
         let key_width = key.columns.contains(&column.field.name).then_some(key.columns.len());
         let kind = db.column_type(column, is_own_engine && column.cast.is_none(), key_width)?;
@@ -49,6 +52,35 @@ pub(super) fn definitions(db: &mut dyn Database, plan: &Plan, job: &Job) -> Resu
         ))
     };
     plan.columns.iter().map(&mut define).collect()
+}
+
+fn check_names(db: &dyn Database, plan: &Plan) -> Result<()> {
+    let mut seen = HashMap::new();
+    for Column { field: Field { name, .. }, .. } in &plan.columns {
+        db.check_name(name)?;
+        let twin = seen.insert(name.to_ascii_lowercase(), name);
+        if let Some(twin) = twin.filter(|_| db.dialect().engine() != Brand::Postgres) {
+            return Err(Error::usage(format!("the target can't tell the columns {twin:?} and {name:?} apart"))
+                .help("rename one with --query"));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses to replace a table that has more than a new one could be given.
+pub(super) fn check_replaceable(db: &mut dyn Database, table: &Name, plan: &Plan) -> Result<()> {
+    let minds_case = db.dialect().engine() == Brand::Postgres;
+    let is_written = |name: &String| {
+        let mut written = plan.columns.iter().map(|column| &column.field.name);
+        written.any(|own| own == name || !minds_case && own.eq_ignore_ascii_case(name))
+    };
+    let mut lost = db.would_lose(table)?;
+    let missing = db.indexed_columns(table)?.into_iter().filter(|name| !is_written(name));
+    lost.extend(missing.map(|name| format!("the index on {name:?}, a column that the source does not give")));
+    lost.first().map_or(Ok(()), |part| {
+        Err(Error::usage(format!("replacing table {:?} would drop {part}", table.name))
+            .help("remove that first, or empty the table yourself and use --if-exists append"))
+    })
 }
 
 pub(super) fn create(db: &mut dyn Database, table: &Name, plan: &Plan, job: &Job, with_key: bool) -> Result<()> {
@@ -70,7 +102,7 @@ pub(super) fn matching_fields(db: &mut dyn Database, plan: &Plan, table: &Relati
         .help("add it with --query, or give the column a default"));
     }
     let fields: Vec<Field> = names.iter().map(|name| table.field(name).cloned()).collect::<Result<_>>()?;
-    plan.columns.iter().zip(&fields).try_for_each(|(column, field)| super::fit::check_types(column, field))?;
+    plan.columns.iter().zip(&fields).try_for_each(|(column, field)| super::fit::check_types(column, plan, field))?;
     Ok(fields)
 }
 
@@ -81,10 +113,11 @@ pub(super) fn check_apart(db: &mut dyn Database, table: &Name, plan: &Plan, job:
         return Ok(());
     }
     let is_named_in = |query: &String| {
-        query
-            .to_lowercase()
-            .split(|char: char| !char.is_alphanumeric() && char != '_')
-            .any(|word| word == table.name.to_lowercase())
+        let (query, name) = (query.to_lowercase(), table.name.to_lowercase());
+        let is_of_word = |char: char| char.is_alphanumeric() || char == '_';
+        let mut places = query.match_indices(&name).map(|(place, _)| place);
+        places
+            .any(|place| !query[..place].ends_with(is_of_word) && !query[place + name.len()..].starts_with(is_of_word))
     };
     if path.as_ref() == Some(&(table.schema.clone(), table.name.clone()))
         || job.source.query.as_ref().is_some_and(is_named_in)

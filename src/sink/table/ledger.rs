@@ -52,7 +52,7 @@ impl Ledger {
         Ok(db.look_up(&self.name)?.is_some())
     }
 
-    /// A user who may only insert can still append, once the ledger has been made for them.
+    /// A user who may not create tables can still append, once the ledger has been made for them.
     pub fn create(&self, db: &mut dyn Database) -> Result<()> {
         if self.exists(db)? {
             Ok(())
@@ -76,6 +76,21 @@ impl Ledger {
         }
     }
 
+    /// Comes with each transaction of rows, so that the next run can wait for it.
+    pub fn hold_claim(&self, db: &mut dyn Database) -> Result<()> {
+        db.share_lock().map_or(Ok(()), |lock| self.lock_claim(db, lock))
+    }
+
+    /// Waits for the transactions that a killed process has left in flight.
+    pub fn await_writers(&self, db: &mut dyn Database) -> Result<()> {
+        db.share_lock().map_or(Ok(()), |_| self.lock_claim(db, "FOR UPDATE"))
+    }
+
+    fn lock_claim(&self, db: &mut dyn Database, lock: &str) -> Result<()> {
+        let claim = format!("job = {} AND portion_id = 0 AND package = 0 AND note = {}", self.claim, self.job);
+        db.fetch(&format!("SELECT 1 FROM {} WHERE {claim} {lock}", self.sql)).map(drop)
+    }
+
     pub fn release(&self, db: &mut dyn Database) -> Result<()> {
         db.execute(&format!("DELETE FROM {} WHERE job = {} AND note = {}", self.sql, self.claim, self.job))
     }
@@ -87,12 +102,13 @@ impl Ledger {
         ))
     }
 
-    pub fn phase(&self, db: &mut dyn Database) -> Result<Phase> {
-        Ok(match self.note(db, &self.job)?.as_deref() {
-            Some("swapping") => Phase::Swapping,
-            Some("complete") => Phase::Complete,
+    /// None before the job has begun, or if its entries have been removed.
+    pub fn phase(&self, db: &mut dyn Database) -> Result<Option<Phase>> {
+        Ok(self.note(db, &self.job)?.map(|note| match note.as_str() {
+            "swapping" => Phase::Swapping,
+            "complete" => Phase::Complete,
             _ => Phase::Loading,
-        })
+        }))
     }
 
     pub fn set_phase(&self, db: &mut dyn Database, phase: Phase) -> Result<()> {
@@ -168,6 +184,10 @@ impl Ledger {
 
     pub fn forget_packages(&self, db: &mut dyn Database) -> Result<()> {
         db.execute(&format!("DELETE FROM {} WHERE job = {} AND portion_id > 0", self.sql, self.job))
+    }
+
+    pub fn forget_job(&self, db: &mut dyn Database) -> Result<()> {
+        db.execute(&format!("DELETE FROM {} WHERE job = {}", self.sql, self.job))
     }
 
     fn note(&self, db: &mut dyn Database, job: &str) -> Result<Option<String>> {

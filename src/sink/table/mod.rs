@@ -3,11 +3,11 @@
 //! Rows commit together with their entry in the [`ledger`], which therefore outranks the state file.
 //! Unless the job appends, they go into a staging table, which takes the table's name at the end.
 
-mod copy;
 mod database;
 mod fit;
 mod layout;
 mod ledger;
+mod limit;
 mod mysql;
 mod postgres;
 mod sqlite;
@@ -21,11 +21,14 @@ pub(crate) use self::ledger::ALREADY_COMMITTED;
 use self::ledger::{Ledger, Phase};
 use super::{Records, Sink, Undone, Writer};
 use crate::db;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::hook;
 use crate::job::{self, Address, IfExists, Job};
 use crate::model::{Brand, Delivery, Package, Plan, Relation};
 use crate::stop::Stop;
+
+/// How the names of the ledger and the staging tables begin.
+const OWN_PREFIX: &str = "_apportion_";
 
 pub(crate) struct Table {
     /// Until it is, the target is only looked at.
@@ -72,7 +75,7 @@ impl Table {
         let wanted = self.job.target.table.as_deref().unwrap_or_default();
         let existing = db.find(wanted)?;
         let table = existing.as_ref().map_or_else(|| db.new_name(wanted), |relation| Ok(Name::of(relation)))?;
-        let staging = table.sibling(&format!("_apportion_{}", self.uuid.replace('-', "")));
+        let staging = table.sibling(&format!("{OWN_PREFIX}{}", self.uuid.replace('-', "")));
         let ledger = Ledger::new(&*db, &table, &self.uuid);
         Ok(Visit { db, table, existing, staging, ledger })
     }
@@ -81,6 +84,9 @@ impl Table {
     fn check_table(&self, visit: &mut Visit, plan: &Plan) -> Result<()> {
         let name = &visit.table.name;
         match (&visit.existing, self.mode()) {
+            _ if name.to_lowercase().starts_with(OWN_PREFIX) => {
+                Err(Error::usage(format!("apportion keeps names like {name:?} for itself")).help("choose another"))
+            }
             (None, _) => layout::definitions(&mut *visit.db, plan, &self.job).map(drop),
             (Some(_), IfExists::Fail) => Err(Error::usage(format!("the target already has a table {name:?}"))
                 .help("add --if-exists append or replace, or choose another name")),
@@ -92,12 +98,30 @@ impl Table {
                 visit.db.check_appendable(&visit.table)?;
                 layout::matching_fields(&mut *visit.db, plan, existing).map(drop)
             }
-            (Some(_), IfExists::Replace) => match visit.db.would_lose(&visit.table)?.first() {
-                Some(part) => Err(Error::usage(format!("replacing table {name:?} would drop {part}"))
-                    .help("remove that first, or empty the table yourself and use --if-exists append")),
-                None => layout::definitions(&mut *visit.db, plan, &self.job).map(drop),
-            },
+            (Some(_), IfExists::Replace) => {
+                layout::check_replaceable(&mut *visit.db, &visit.table, plan)?;
+                layout::definitions(&mut *visit.db, plan, &self.job).map(drop)
+            }
         }
+    }
+
+    fn swap(&self, visit: &mut Visit, plan: &Plan) -> Result<()> {
+        self.check_table(visit, plan)?;
+        let Visit { db, table, staging, existing, ledger } = visit;
+        ledger.set_phase(&mut **db, Phase::Swapping)?;
+        hook::reach("before-swap")?;
+        let key = &layout::Key::of(plan, &self.job);
+        let Err(error) = db.swap(&Swap { staging, table, old: existing.as_ref(), key }) else {
+            return hook::reach("swapped");
+        };
+        if error.kind() == ErrorKind::Permanent {
+            // Otherwise, whoever cleared the staging table away would make it look swapped.
+            *visit = self.visit(&self.stop)?;
+            if visit.has_staging()? {
+                visit.ledger.set_phase(&mut *visit.db, Phase::Loading)?;
+            }
+        }
+        Err(error.within(format!("the loaded rows can't become table {:?}", visit.table.name)))
     }
 
     fn in_users_table(&self, what: &str, help: &str) -> Error {
@@ -117,10 +141,10 @@ impl Visit {
     /// Whether the staging table has become the user's.
     fn is_swapped(&mut self) -> Result<bool> {
         Ok(match self.ledger.phase(&mut *self.db)? {
-            Phase::Complete => true,
+            Some(Phase::Complete) => true,
             // MySQL's RENAME commits by itself, so a kill can come between it and the ledger.
-            Phase::Swapping => !self.has_staging()?,
-            Phase::Loading => false,
+            Some(Phase::Swapping) => !self.has_staging()?,
+            Some(Phase::Loading) | None => false,
         })
     }
 
@@ -142,14 +166,44 @@ impl Sink for Table {
         self.check_table(&mut visit, plan)
     }
 
+    fn check_recorded(&self) -> Result<()> {
+        let Visit { mut db, table, existing, ledger, .. } = self.visit(&self.stop)?;
+        let has_users_rows = self.mode() == IfExists::Append && existing.is_some();
+        if has_users_rows && (!ledger.exists(&mut *db)? || ledger.phase(&mut *db)?.is_none()) {
+            return Err(Error::permanent(format!(
+                "the target's ledger no longer knows this job, so going on could double rows of table {:?}",
+                table.name
+            ))
+            .help("take the job's rows out of the table yourself, then begin again with --restart"));
+        }
+        Ok(())
+    }
+
     fn begin(&self, plan: &Plan, keys_may_repeat: bool) -> Result<bool> {
         self.is_begun.store(true, Ordering::Relaxed);
         let mut visit = self.visit(&self.stop)?;
-        visit.ledger.create(&mut *visit.db)?;
+        if visit.ledger.create(&mut *visit.db).is_err() {
+            // Another job may have been making it at the same moment.
+            visit = self.visit(&self.stop)?;
+            visit.ledger.create(&mut *visit.db)?;
+        }
         if visit.is_swapped()? {
             return Ok(false);
         }
         visit.ledger.claim(&mut *visit.db)?;
+        visit.ledger.await_writers(&mut *visit.db)?;
+        match visit.ledger.phase(&mut *visit.db)? {
+            Some(Phase::Loading) => {}
+            // A killed process's swap may still be in flight, and no second staging table must follow it.
+            Some(_) => return visit.has_staging(),
+            // Rows that the ledger has forgotten would be loaded again.
+            None => {
+                if visit.has_staging()? {
+                    visit.db.execute(&format!("DROP TABLE {}", visit.staging.sql(visit.db.dialect())))?;
+                }
+                visit.ledger.set_phase(&mut *visit.db, Phase::Loading)?;
+            }
+        }
         let is_ready = if self.mode() == IfExists::Append { visit.existing.is_some() } else { visit.has_staging()? };
         if !is_ready {
             visit.ledger.forget_packages(&mut *visit.db)?;
@@ -214,12 +268,7 @@ impl Sink for Table {
     fn seal(&self, _: &str, plan: &Plan, _: &dyn Records) -> Result<()> {
         let mut visit = self.visit(&self.stop)?;
         if self.mode() != IfExists::Append && !visit.is_swapped()? {
-            self.check_table(&mut visit, plan)?;
-            visit.ledger.set_phase(&mut *visit.db, Phase::Swapping)?;
-            hook::reach("before-swap")?;
-            let Visit { db, table, staging, existing, .. } = &mut visit;
-            db.swap(&Swap { staging, table, old: existing.as_ref(), key: &layout::Key::of(plan, &self.job) })?;
-            hook::reach("swapped")?;
+            self.swap(&mut visit, plan)?;
         }
         visit.db.tidy_up(&visit.staging)?;
         visit.ledger.set_phase(&mut *visit.db, Phase::Complete)?;
@@ -235,6 +284,7 @@ impl Sink for Table {
         if !visit.ledger.exists(&mut *visit.db)? {
             return Ok(());
         }
+        visit.ledger.await_writers(&mut *visit.db)?;
         let is_appended = self.mode() == IfExists::Append && !visit.ledger.deliveries(&mut *visit.db, "")?.is_empty();
         let is_delivered = visit.existing.is_some() && (is_appended || visit.is_swapped()?);
         if is_delivered && successor.target.if_exists != IfExists::Replace {
@@ -242,7 +292,12 @@ impl Sink for Table {
                 .in_users_table("--restart", "drop the table yourself, or add --if-exists replace")
                 .into_usage());
         }
-        visit.drop_staging()?;
+        // While its rows are in the table, so are its entries: the job can be resumed until its state is gone.
+        if !is_delivered {
+            visit.drop_staging()?;
+            visit.ledger.forget_job(&mut *visit.db)?;
+        }
+        visit.db.tidy_up(&visit.staging)?;
         visit.ledger.release(&mut *visit.db)
     }
 }

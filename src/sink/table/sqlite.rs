@@ -12,6 +12,7 @@ use crate::columnar::{Cell, View};
 use crate::db::Dialect;
 use crate::db::sqlite::{self, Sqlite};
 use crate::error::{Error, IoContext, Result};
+use crate::model::words::shortened;
 use crate::model::{Column, ColumnType, Field, Relation, Value};
 use crate::source;
 use crate::stop::Stop;
@@ -59,7 +60,11 @@ impl Database for File {
     }
 
     fn new_name(&mut self, name: &str) -> Result<Name> {
-        Ok(Name { schema: "main".to_owned(), name: name.strip_prefix("main.").unwrap_or(name).to_owned() })
+        let name = name.strip_prefix("main.").unwrap_or(name);
+        if name.to_lowercase().starts_with("sqlite_") {
+            return Err(Error::usage(format!("SQLite keeps names like {name:?} for itself")).help("choose another"));
+        }
+        Ok(Name { schema: "main".to_owned(), name: name.to_owned() })
     }
 
     fn column_type(&mut self, column: &Column, is_own_engine: bool, _: Option<usize>) -> Result<String> {
@@ -89,13 +94,22 @@ impl Database for File {
         ))
     }
 
+    fn indexed_columns(&mut self, table: &Name) -> Result<Vec<String>> {
+        let name = self.text(&table.name);
+        self.texts(&format!(
+            "SELECT c.name FROM pragma_index_list({name}) i, pragma_index_info(i.name) c \
+             UNION ALL SELECT name FROM pragma_table_info({name}) WHERE pk"
+        ))
+    }
+
     fn would_lose(&mut self, table: &Name) -> Result<Vec<String>> {
         let name = self.text(&table.name);
         self.texts(&format!(
             "SELECT 'its foreign key to ' || \"table\" FROM pragma_foreign_key_list({name}) \
              UNION ALL SELECT 'the rows that table ' || s.name || ' refers to' FROM sqlite_schema s, pragma_foreign_key_list(s.name) k \
                  WHERE s.type = 'table' AND k.\"table\" = {name} COLLATE NOCASE \
-             UNION ALL SELECT 'a CHECK constraint' FROM sqlite_schema WHERE name = {name} AND replace(upper(sql), ' ', '') GLOB '*CHECK(*'"
+             UNION ALL SELECT 'a CHECK constraint' FROM sqlite_schema WHERE name = {name} \
+                 AND upper(sql) GLOB '*[^A-Z0-9_\"]CHECK[^A-Z0-9_\"]*'"
         ))
     }
 
@@ -113,54 +127,64 @@ impl Database for File {
                         insert.raw_bind_parameter(place, stored(view.cell(start + row), &mut text))?;
                     }
                 }
-                insert.raw_execute()?;
-                start += step;
+                match insert.raw_execute().map_err(Error::from) {
+                    Ok(_) => start += step,
+                    // Only the statement is undone, and single rows will show which is to blame.
+                    Err(error) if error.code() == Some("constraint") && step > 1 => break,
+                    Err(error) => return Err(with_values(error, fields, &views, start)),
+                }
             }
         }
         Ok(())
     }
 
     fn swap(&mut self, Swap { staging, table, old, key }: &Swap) -> Result<()> {
-        self.execute("BEGIN IMMEDIATE")?;
         let (name, quoted) = (self.text(&table.name), Sqlite.quote(&table.name));
-        let mut kept = self.texts(&format!(
-            "SELECT sql FROM sqlite_schema WHERE tbl_name = {name} AND type IN ('index', 'trigger') ORDER BY type"
+        self.execute("BEGIN IMMEDIATE")?;
+        // A trigger has its table's name as its author spelt it.
+        let kept = self.texts(&format!(
+            "SELECT sql FROM sqlite_schema WHERE tbl_name = {name} COLLATE NOCASE AND type IN ('index', 'trigger') ORDER BY type"
         ))?;
-        let mut unique = self.unique_constraints(&table.name)?;
-        unique.extend(old.map(|old| old.key.clone()).into_iter().chain([key.columns.clone()]));
-        let mut has = self.unique_constraints(&staging.name)?;
-        has.extend(self.find(&staging.name)?.map(|staged| staged.key));
-        for columns in unique.into_iter().filter(|columns| !columns.is_empty()) {
-            if !has.contains(&columns) {
-                let index = Sqlite.quote(&format!("{}_{}_key", table.name, columns.join("_")));
-                kept.push(format!(
-                    "CREATE UNIQUE INDEX IF NOT EXISTS {index} ON {quoted} ({})",
-                    name_list(&Sqlite, &columns)
-                ));
-                has.push(columns);
+        let mut unique = self.unique_keys(&table.name)?;
+        if !key.columns.is_empty() && self.unique_keys(&staging.name)?.is_empty() {
+            unique.push(name_list(&Sqlite, &key.columns));
+        }
+        if old.is_some() {
+            self.execute(&format!("DROP TABLE {quoted}"))?;
+        }
+        self.execute(&format!("ALTER TABLE {} RENAME TO {quoted}", staging.sql(&Sqlite)))?;
+        kept.iter().try_for_each(|create| self.execute(create).map_err(|error| error.within(create)))?;
+        // SQLite can't add a constraint to a table, but an index does the same.
+        for (place, columns) in unique.iter().enumerate() {
+            if !self.unique_keys(&table.name)?.iter().any(|has| has.eq_ignore_ascii_case(columns)) {
+                self.execute(&format!("CREATE UNIQUE INDEX {}_{place} ON {quoted} ({columns})", staging.name))?;
             }
         }
-        self.execute(&format!(
-            "DROP TABLE IF EXISTS {quoted}; ALTER TABLE {} RENAME TO {quoted}",
-            staging.sql(&Sqlite)
-        ))?;
-        kept.iter().try_for_each(|create| self.execute(create).map_err(|error: Error| error.within(create)))?;
         self.execute("COMMIT")
     }
 }
 
 impl File {
-    /// The columns of each UNIQUE or PRIMARY KEY in a table's own definition.
-    fn unique_constraints(&mut self, table: &str) -> Result<Vec<Vec<String>>> {
-        let indexes =
-            self.texts(&format!("SELECT name FROM pragma_index_list({}) WHERE origin <> 'c'", self.text(table)))?;
-        indexes
-            .iter()
-            .map(|index| {
-                self.texts(&format!("SELECT name FROM pragma_index_info({}) ORDER BY seqno", self.text(index)))
-            })
-            .collect()
+    /// Each list of plain columns that is unique over the whole table, in SQL.
+    fn unique_keys(&mut self, table: &str) -> Result<Vec<String>> {
+        let table = self.text(table);
+        self.texts(&format!(
+            "SELECT group_concat(format('\"%w\"', c.name) || iif(c.coll = 'BINARY', '', format(' COLLATE \"%w\"', c.coll)), ', ' ORDER BY c.seqno) \
+                 FROM pragma_index_list({table}) i, pragma_index_xinfo(i.name) c WHERE i.\"unique\" AND NOT i.partial AND c.key \
+                 GROUP BY i.name HAVING count(c.name) = count(*) \
+             UNION ALL SELECT format('\"%w\"', name) FROM pragma_table_info({table}) \
+                 WHERE pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list({table}) WHERE origin = 'pk')"
+        ))
     }
+}
+
+/// SQLite names a constraint's columns, as in `t.a, t.b`, but not their values.
+fn with_values(error: Error, fields: &[Field], views: &[View], row: usize) -> Error {
+    let message = format!("{error},");
+    let blamed = fields.iter().zip(views).filter(|(field, _)| message.contains(&format!(".{},", field.name)));
+    let values: Vec<String> =
+        blamed.map(|(field, view)| format!("{} = {:?}", field.name, shortened(&view.cell(row).text(), 60))).collect();
+    if values.is_empty() { error } else { error.within(values.join(", ")) }
 }
 
 /// What SQLite has no storage class for goes in as its text.

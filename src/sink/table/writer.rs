@@ -48,6 +48,7 @@ impl Writer for TableWriter {
     fn open(&mut self, portion: &Portion, number: u32) -> Result<()> {
         if !std::mem::replace(&mut self.in_transaction, true) {
             self.db.execute("BEGIN")?;
+            self.ledger.hold_claim(&mut *self.db)?;
         }
         (self.package.portion, self.package.number, self.package.bytes) = (portion.id, number, 0);
         self.ledger.open_package(&mut *self.db, portion.id, number)

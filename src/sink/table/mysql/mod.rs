@@ -1,24 +1,22 @@
 //! Loading into MySQL and MariaDB.
 
+mod rows;
+
 use arrow_array::RecordBatch;
 
+use self::rows::Rows;
 use super::database::{self, Database, Name, Swap};
 use super::fit::refusal;
-use super::layout::name_list;
-use crate::columnar::{Cell, View};
+use crate::columnar::View;
 use crate::db::mysql::{Connection, Mysql};
 use crate::db::{Dialect, Login};
 use crate::error::{Error, Result};
-use crate::model::words::hex_digits;
 use crate::model::{Column, ColumnType, Field, Relation, Value};
 use crate::source;
 use crate::stop::Stop;
 
-const LONGEST_NAME: usize = 64 * 3;
 /// What InnoDB allows a key, in characters of four bytes, less some room for other columns.
 const KEY_CHARACTERS: usize = 750;
-/// Stays well below the smallest usual `max_allowed_packet`.
-const INSERT_BYTES: usize = 1 << 20;
 
 struct Server {
     connection: Connection,
@@ -29,7 +27,10 @@ struct Server {
 
 pub(super) fn connect(login: &Login, stop: &Stop) -> Result<Box<dyn Database>> {
     let mut connection = Connection::open(login, stop)?;
-    connection.execute("SET sql_mode = 'STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', autocommit = 1, sql_notes = 1")?;
+    connection.execute(
+        "SET sql_mode = 'STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', \
+         autocommit = 1, sql_notes = 1, sql_quote_show_create = 1",
+    )?;
     let takes_files = connection.fetch("SELECT @@local_infile")?.concat() == [Value::Int(1)];
     Ok(Box::new(Server { connection, takes_files, buffer: Vec::new() }))
 }
@@ -57,14 +58,30 @@ impl Database for Server {
     }
 
     fn new_name(&mut self, name: &str) -> Result<Name> {
-        database::qualified(self, name, "SELECT database()", LONGEST_NAME)
+        let schemas = "SELECT convert(schema_name USING utf8mb4) FROM information_schema.schemata";
+        database::qualified(self, name, "SELECT database()", schemas)
+    }
+
+    fn check_name(&self, name: &str) -> Result<()> {
+        let is_plain = name.chars().all(|char| char.len_utf8() < 4) && !name.ends_with(' ');
+        if is_plain && (1..=64).contains(&name.chars().count()) {
+            return Ok(());
+        }
+        Err(Error::usage(format!("MySQL takes no name like {name:?}"))
+            .help("keep it to 1 to 64 characters, with no emoji and no space at the end"))
+    }
+
+    fn share_lock(&self) -> Option<&'static str> {
+        Some("LOCK IN SHARE MODE")
     }
 
     fn column_type(&mut self, column: &Column, is_own_engine: bool, key_width: Option<usize>) -> Result<String> {
         use ColumnType::*;
-        let Field { definition, declared, nullable, .. } = &column.field;
-        // A geometry is read as text. A column of a query has no definition.
-        if is_own_engine && declared != "geometry" && !definition.is_empty() {
+        let Field { definition, nullable, .. } = &column.field;
+        // Only a prefix of these can be in a primary key.
+        let is_long = definition.split(' ').next().is_some_and(|name| name.ends_with("text") || name.ends_with("blob"));
+        // A column of a query has no definition.
+        if is_own_engine && !definition.is_empty() && !(is_long && key_width.is_some()) {
             return Ok(format!("{definition}{}", if *nullable { " NULL" } else { "" }));
         }
         let name = match (column.kind(), key_width) {
@@ -95,6 +112,13 @@ impl Database for Server {
         self.texts(&format!(
             "SELECT convert(column_name USING utf8mb4) FROM information_schema.columns \
              WHERE {} AND is_nullable = 'NO' AND column_default IS NULL AND extra = ''",
+            is(table, "table_schema", "table_name")
+        ))
+    }
+
+    fn indexed_columns(&mut self, table: &Name) -> Result<Vec<String>> {
+        self.texts(&format!(
+            "SELECT convert(column_name USING utf8mb4) FROM information_schema.statistics WHERE {}",
             is(table, "table_schema", "table_name")
         ))
     }
@@ -131,6 +155,12 @@ impl Database for Server {
                 "table_constraints",
                 is(table, "table_schema", "table_name") + " AND constraint_type IN ('FOREIGN KEY', 'CHECK')",
             ),
+            (
+                "the history of",
+                "table_name",
+                "tables",
+                is(table, "table_schema", "table_name") + " AND table_type = 'SYSTEM VERSIONED'",
+            ),
             ("its partition", "partition_name", "partitions", is(table, "table_schema", "table_name")),
         ] {
             let names = self.texts(&format!(
@@ -143,26 +173,14 @@ impl Database for Server {
 
     fn load(&mut self, table: &str, fields: &[Field], rows: &RecordBatch) -> Result<()> {
         let views = View::all(rows);
-        let mut start = 0;
-        while start < rows.num_rows() {
+        let (mut start, count, rows) = (0, rows.num_rows(), Rows { table, fields, views: &views });
+        while start < count {
             self.buffer.clear();
             let (end, warnings) = if self.takes_files {
-                (0..rows.num_rows()).for_each(|row| write_row(&views, row, false, &mut self.buffer));
-                (rows.num_rows(), self.connection.load_local(&load_statement(table, fields), &self.buffer))
+                let statement = rows.as_file(start..count, &mut self.buffer);
+                (count, self.connection.load_local(&statement, &self.buffer))
             } else {
-                self.buffer.extend(
-                    format!(
-                        "INSERT INTO {table} ({}) VALUES ",
-                        name_list(&Mysql, fields.iter().map(|field| &field.name))
-                    )
-                    .bytes(),
-                );
-                let mut end = start;
-                while end < rows.num_rows() && (end == start || self.buffer.len() < INSERT_BYTES) {
-                    write_row(&views, end, true, &mut self.buffer);
-                    end += 1;
-                }
-                (end, self.connection.insert(&self.buffer[..self.buffer.len() - 1]))
+                (rows.as_insert(start..count, &mut self.buffer), self.connection.insert(&self.buffer))
             };
             // With LOCAL, the server turns every error in a row into a warning and goes on.
             let outcome = warnings.and_then(|count| if count == 0 { Ok(()) } else { Err(self.first_warning()) });
@@ -241,62 +259,4 @@ fn with_value(error: Error, fields: &[Field], views: &[View], rows: std::ops::Ra
             .map(|(field, view)| refusal(field, &view.cell(row).text()))
     });
     blamed.unwrap_or(error)
-}
-
-fn load_statement(table: &str, fields: &[Field]) -> String {
-    let (mut names, mut conversions) = (Vec::new(), Vec::new());
-    for (place, field) in fields.iter().enumerate() {
-        let conversion = match field.declared.as_str() {
-            "binary" => Some(format!("unhex(@v{place})")),
-            "bit" => Some(format!("cast(@v{place} AS unsigned)")),
-            _ => None,
-        };
-        names.push(if conversion.is_some() { format!("@v{place}") } else { Mysql.quote(&field.name) });
-        conversions.extend(conversion.map(|conversion| format!("{} = {conversion}", Mysql.quote(&field.name))));
-    }
-    let set = if conversions.is_empty() { "" } else { " SET " };
-    format!(
-        "LOAD DATA LOCAL INFILE 'apportion' INTO TABLE {table} CHARACTER SET utf8mb4 ({}){set}{}",
-        names.join(", "),
-        conversions.join(", ")
-    )
-}
-
-/// As a line of a file, or as `(...),` in an INSERT. Both take the same backslash escapes.
-#[inline]
-fn write_row(views: &[View], row: usize, as_sql: bool, out: &mut Vec<u8>) {
-    out.extend(as_sql.then_some(b'('));
-    for view in views {
-        let cell = view.cell(row);
-        let is_quoted = as_sql && !matches!(cell, Cell::Null | Cell::Bool(_) | Cell::Int(_) | Cell::Decimal(..));
-        out.extend(
-            (as_sql && matches!(cell, Cell::Bytes(_))).then_some(b'x').into_iter().chain(is_quoted.then_some(b'\'')),
-        );
-        match cell {
-            Cell::Null => out.extend_from_slice(if as_sql { b"NULL" } else { b"\\N" }),
-            Cell::Bool(truth) => out.push(b'0' + u8::from(truth)),
-            // Its shortest text would be read as a double first, and rounded twice.
-            Cell::Float32(n) => Cell::Float64(n.into()).write_text(out),
-            Cell::Instant(micros) => Cell::Timestamp(micros).write_text(out),
-            Cell::Bytes(bytes) => out.extend(hex_digits(bytes)),
-            Cell::Text(text) => escape(text, out),
-            Cell::List(_) => escape(cell.text().as_bytes(), out),
-            _ => cell.write_text(out),
-        }
-        out.extend(is_quoted.then_some(b'\'').into_iter().chain([if as_sql { b',' } else { b'\t' }]));
-    }
-    out.pop();
-    out.extend_from_slice(if as_sql { b")," } else { b"\n" });
-}
-
-fn escape(text: &[u8], out: &mut Vec<u8>) {
-    for piece in text.split_inclusive(|byte| b"\\'\t\n\0".contains(byte)) {
-        match piece {
-            [plain @ .., 0] => out.extend(plain.iter().chain(b"\\0")),
-            [plain @ .., special @ (b'\\' | b'\'' | b'\t' | b'\n')] => {
-                out.extend(plain.iter().chain(&[b'\\', *special]))
-            }
-            plain => out.extend_from_slice(plain),
-        }
-    }
 }
