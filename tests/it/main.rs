@@ -52,6 +52,7 @@ mod sources;
 mod splits;
 mod state;
 mod surroundings;
+mod tables;
 mod time;
 mod types;
 mod value_lists;

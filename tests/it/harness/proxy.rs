@@ -26,6 +26,9 @@ struct State {
     sockets: Vec<[TcpStream; 2]>,
     /// This many of the first connections lead nowhere.
     forgotten: usize,
+    /// The next message to the server that ends in these words is held back.
+    awaited: Option<&'static [u8]>,
+    is_holding: bool,
     is_closed: bool,
 }
 
@@ -71,6 +74,23 @@ impl Proxy {
         self.change(|state| state.forgotten = state.sockets.len());
     }
 
+    /// Holds back the next statement of these words, even beyond its client's death.
+    #[cfg(feature = "test-hooks")]
+    pub fn hold_from(&self, words: &'static [u8]) {
+        self.change(|state| state.awaited = Some(words));
+    }
+
+    #[cfg(feature = "test-hooks")]
+    #[track_caller]
+    pub fn await_held(&self) {
+        wait_until(|| self.shared.state.lock().unwrap().is_holding);
+    }
+
+    #[cfg(feature = "test-hooks")]
+    pub fn release(&self) {
+        self.change(|state| state.is_holding = false);
+    }
+
     /// Closes the connections so far.
     pub fn cut(&self) {
         self.change(|state| state.sockets.iter().flatten().for_each(|socket| drop(socket.shutdown(Shutdown::Both))));
@@ -107,6 +127,11 @@ impl Shared {
             let mut state = self.changed.wait_while(self.state.lock().unwrap(), is_held).unwrap();
             if is_counted {
                 state.allowance = state.allowance.map(|bytes| bytes.saturating_sub(length));
+            }
+            let message = buffer[..length].strip_suffix(&[0]).unwrap_or(&buffer[..length]);
+            if !is_counted && state.awaited.take_if(|words| message.ends_with(words)).is_some() {
+                state.is_holding = true;
+                state = self.changed.wait_while(state, |state| state.is_holding && !state.is_closed).unwrap();
             }
             drop(state);
             if length == 0 || to.write_all(&buffer[..length]).is_err() {

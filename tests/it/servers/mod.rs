@@ -7,7 +7,7 @@ mod mysql;
 mod postgres;
 mod secrets;
 mod tls;
-mod types;
+pub mod types;
 
 use crate::harness::*;
 

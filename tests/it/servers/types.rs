@@ -2,14 +2,14 @@
 
 use crate::harness::*;
 
-struct Type {
-    declared: &'static str,
-    output: &'static str,
+pub struct Type {
+    pub declared: &'static str,
+    pub output: &'static str,
     /// Each one's SQL, and its text where that is not the server's.
     values: Vec<(&'static str, Option<&'static str>)>,
 }
 
-fn types(engine: Engine) -> Vec<Type> {
+pub fn types(engine: Engine) -> Vec<Type> {
     let table = engine.either(include_str!("../../types/postgres.txt"), include_str!("../../types/mysql.txt"));
     let parse = |line: &'static str| {
         let mut parts = line.split(" | ").map(str::trim);
@@ -21,7 +21,7 @@ fn types(engine: Engine) -> Vec<Type> {
 }
 
 /// Column `cN` has the values of type N, and then NULLs.
-fn table_of(engine: Engine, types: &[Type]) -> Sandbox {
+pub fn table_of(engine: Engine, types: &[Type]) -> Sandbox {
     let columns: String =
         types.iter().enumerate().map(|(index, kind)| format!(", c{index} {}", kind.declared)).collect();
     let row = |n: usize| {
