@@ -9,6 +9,7 @@ from pathlib import Path
 
 import duckdb
 
+import tpch
 from model import Contender, Format, Source, Task, Workspace
 from postgres_source import psql
 
@@ -23,6 +24,9 @@ def apportion(*options: str, name: str = "apportion") -> Contender:
     def command(task: Task) -> list[str]:
         source = [task.source.location, "--table", task.source.table]
         target = ["--to", str(task.out), "--format", task.format]
+        if task.target:
+            state = ["--state", str(task.out / "state.db")]
+            target = ["--to", task.target.location, "--to-table", task.source.table, *state]
         return [str(task.workspace.binary), "run", *source, *target, *options]
 
     return Contender(name, command)
@@ -76,21 +80,61 @@ def duckdb_copy(partition_by: str | None = None) -> Contender:
 
     def command(task: Task) -> list[str]:
         source, engine = task.source, task.source.engine
-        # Loaded from its wheel, so that the version is pinned and nothing is downloaded.
-        wheel = f"lib/*/site-packages/duckdb_extension_{engine}_scanner"
-        [extension] = Path(sys.prefix).glob(f"{wheel}/**/*.duckdb_extension")
         return peer(
             "duckdb_script",
             f"""SET autoinstall_known_extensions = false;
             SET enable_progress_bar = false;
             SET preserve_insertion_order = false;
-            LOAD {quoted(extension)};
+            LOAD {duckdb_extension(engine)};
             ATTACH {quoted(source.location)} AS source (TYPE {engine}, READ_ONLY);
             COPY (SELECT {columns} FROM source.{source.table})
             TO {quoted(task.out)} ({DUCKDB_FORMATS[task.format]}, {layout})""",
         )
 
     return Contender("DuckDB PARTITION_BY" if partition_by else "DuckDB", command)
+
+
+def duckdb_insert() -> Contender:
+    """Into a table that is there, with its key. The rows keep their order, which suits the key."""
+
+    def command(task: Task) -> list[str]:
+        source, target = task.source, task.target
+        assert target
+        target.execute(f"CREATE TABLE {source.table} ({tpch.COLUMNS})")
+        return peer(
+            "duckdb_script",
+            f"""SET autoinstall_known_extensions = false;
+            SET enable_progress_bar = false;
+            LOAD {duckdb_extension(source.engine)};
+            LOAD {duckdb_extension(target.engine)};
+            ATTACH {quoted(source.location)} AS source (TYPE {source.engine}, READ_ONLY);
+            ATTACH {quoted(target.location)} AS target (TYPE {target.engine});
+            INSERT INTO target.{source.table} SELECT * FROM source.{source.table}""",
+        )
+
+    return Contender("DuckDB", command)
+
+
+def duckdb_extension(engine: str) -> str:
+    """Its file in a wheel, so that the version is pinned and nothing is downloaded."""
+    wheel = f"lib/*/site-packages/duckdb_extension_{engine}_scanner"
+    [extension] = Path(sys.prefix).glob(f"{wheel}/**/*.duckdb_extension")
+    return quoted(extension)
+
+
+def psql_pipe() -> Contender:
+    """Adds the key last, as apportion does, which is the faster way."""
+
+    def command(task: Task) -> list[str]:
+        table, target = task.source.table, task.target
+        assert target
+        target.execute(f"CREATE TABLE {table} ({tpch.FIELDS})")
+        read = psql(task.source.location, f"COPY {table} TO STDOUT (FORMAT binary)")
+        load = f"COPY {table} FROM STDIN (FORMAT binary)"
+        write = psql(target.location, load, f"ALTER TABLE {table} ADD {tpch.KEY}")
+        return ["sh", "-c", f"{shlex.join(read)} | {shlex.join(write)}"]
+
+    return Contender("psql COPY to psql COPY", command)
 
 
 def connectorx(partition_on: str) -> Contender:

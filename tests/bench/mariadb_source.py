@@ -29,13 +29,11 @@ def program(name: str) -> list[str]:
     return [str(find_program(name, "mariadb-server", Path("/usr/sbin"))), "--no-defaults"]
 
 
-@cache
-def lineitem(workspace: Workspace) -> Source:
-    server = Server(workspace.folder / f"mariadb-{workspace.scale:g}", "mysql")
+def start(workspace: Workspace, server: Server) -> tuple[list[str], int]:
+    """Gives the administrator's client, which takes SQL as its next argument, and the port."""
     admin = pwd.getpwuid(os.geteuid()).pw_name
     shared = [f"--datadir={server.data}", "--skip-name-resolve"]
-    is_new = not server.loaded.exists()
-    if is_new:
+    if not server.loaded.exists():
         print(f"making {server.folder.name}", file=sys.stderr)
         accounts = ["--skip-test-db", f"--auth-root-socket-user={admin}"]
         server.initialise([*program("mariadb-install-db"), *shared, *accounts])
@@ -53,13 +51,20 @@ def lineitem(workspace: Workspace) -> Source:
             stop=signal.SIGTERM,
         )
     )
-    if is_new:
+    version = subprocess.check_output([*client, "SELECT version()"], text=True)
+    workspace.server_versions.append(f"MariaDB {version.partition('-')[0]}")
+    return client, port
+
+
+@cache
+def lineitem(workspace: Workspace) -> Source:
+    server = Server(workspace.folder / f"mariadb-{workspace.scale:g}", "mysql")
+    client, port = start(workspace, server)
+    if not server.loaded.exists():
         with tpch.lineitem_csv(workspace.scale) as lines:
             subprocess.check_call([*client, LOAD], stdin=lines, stdout=subprocess.DEVNULL)
         server.loaded.touch()
 
     # Counting reads the whole table, and so fills the pool.
-    facts = [*client, "SELECT count(*), version() FROM bench.lineitem"]
-    rows, version = subprocess.check_output(facts, text=True).split()
-    workspace.server_versions.append(f"MariaDB {version.partition('-')[0]}")
+    rows = subprocess.check_output([*client, "SELECT count(*) FROM bench.lineitem"])
     return Source("mysql", f"mysql://bench@127.0.0.1:{port}/bench", "lineitem", int(rows))

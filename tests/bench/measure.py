@@ -22,7 +22,9 @@ READERS: dict[Format, str] = {
 
 
 def compare(scenario: Scenario, workspace: Workspace, repeat: int, only_product: bool) -> Result:
-    task = Task(workspace, scenario.source(workspace), scenario.format, workspace.folder / "out")
+    source = scenario.source(workspace)
+    target = scenario.target(workspace) if scenario.target else None
+    task = Task(workspace, source, scenario.format, workspace.folder / "out", target)
     contenders = [scenario.product, *([] if only_product else scenario.peers)]
     runs: dict[Contender, list[Figures]] = {contender: [] for contender in contenders}
     # Taking turns spreads a noisy spell over all contenders.
@@ -45,6 +47,8 @@ def run_once(contender: Contender, task: Task) -> Figures:
     if task.out.exists():
         shutil.rmtree(task.out)
     task.out.mkdir()
+    if task.target:
+        task.target.empty()
     command = contender.command(task)
     # Otherwise a contender that calls fsync pays for the dirty pages of one that does not.
     os.sync()
@@ -59,7 +63,14 @@ def run_once(contender: Contender, task: Task) -> Figures:
 
 
 def checked_bytes(task: Task) -> int:
-    """The size of the data files, which must hold as many rows as the source."""
+    """The size of the output, which must hold as many rows as the source."""
+    rows, size = task.target.measure() if task.target else measure_files(task)
+    if rows != task.source.rows:
+        raise BenchError(f"{rows:,} rows were written, but the source has {task.source.rows:,}")
+    return size
+
+
+def measure_files(task: Task) -> tuple[int, int]:
     files = list(task.out.rglob(f"*.{task.format}"))
     if not files:
         raise BenchError(f"no {task.format} file was written")
@@ -67,9 +78,7 @@ def checked_bytes(task: Task) -> int:
         db.execute("SET enable_progress_bar = false")
         count = f"SELECT count(*) FROM {READERS[task.format]}"
         [(rows,)] = db.execute(count, [[str(file) for file in files]]).fetchall()
-    if rows != task.source.rows:
-        raise BenchError(f"{rows:,} rows were written, but the source has {task.source.rows:,}")
-    return sum(file.stat().st_size for file in files)
+    return rows, sum(file.stat().st_size for file in files)
 
 
 def medians(runs: list[Figures]) -> Figures:

@@ -37,6 +37,18 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Target:
+    """A database that a table is loaded into."""
+
+    engine: str
+    location: str
+    execute: Callable[[str], object]
+    empty: Callable[[], object]
+    # The rows and bytes of the loaded table.
+    measure: Callable[[], tuple[int, int]]
+
+
+@dataclass(frozen=True)
 class Task:
     """What every contender of a scenario is asked to do."""
 
@@ -44,6 +56,7 @@ class Task:
     source: Source
     format: Format
     out: Path
+    target: Target | None
 
 
 @dataclass(frozen=True)
@@ -82,6 +95,8 @@ class Scenario:
     peers: Sequence[Contender]
     goals: Sequence[Ratio | Limit]
     format: Format = "parquet"
+    # Without one, files are written.
+    target: Callable[[Workspace], Target] | None = None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import tpch
 from model import Source, Workspace
 from server import Server, answers, find_program, free_port
 
-# The port admits only a user who can read and nothing more.
+# The port admits only one user, who in a source can read and nothing more.
 ACCESS = "local all admin trust\nhost bench bench 127.0.0.1/32 trust\n"
 
 
@@ -26,11 +26,9 @@ def psql(url: str, *statements: str) -> list[str]:
     return [str(program("psql")), *options, *(f"--command={sql}" for sql in statements), url]
 
 
-@cache
-def lineitem(workspace: Workspace) -> Source:
-    server = Server(workspace.folder / f"postgres-{workspace.scale:g}", "postgres")
-    is_new = not server.loaded.exists()
-    if is_new:
+def start(workspace: Workspace, server: Server) -> tuple[str, int]:
+    """Gives the administrator's connection string, and the port."""
+    if not server.loaded.exists():
         print(f"making {server.folder.name}", file=sys.stderr)
         settings = ["--username=admin", "--encoding=UTF8", "--locale=C", "--auth=reject"]
         server.initialise([program("initdb"), *settings, server.data])
@@ -46,7 +44,14 @@ def lineitem(workspace: Workspace) -> Source:
             stop=signal.SIGINT,  # SIGTERM would wait for clients
         )
     )
-    if is_new:
+    return admin, port
+
+
+@cache
+def lineitem(workspace: Workspace) -> Source:
+    server = Server(workspace.folder / f"postgres-{workspace.scale:g}", "postgres")
+    admin, port = start(workspace, server)
+    if not server.loaded.exists():
         load(admin, workspace.scale)
         server.loaded.touch()
 

@@ -84,7 +84,7 @@ def versions(workspace: Workspace) -> list[str]:
         product.stdout.partition("\n")[0] or "apportion of unknown version",
         f"Python {platform.python_version()}",
         *(f"{name} {version(name)}" for name in names),
-        *workspace.server_versions,
+        *dict.fromkeys(workspace.server_versions),
     ]
 
 

@@ -11,13 +11,16 @@ from contenders import (
     arrow_odbc,
     connectorx,
     duckdb_copy,
+    duckdb_insert,
     durable_files,
     postgres_floor,
     psql_csv,
+    psql_pipe,
     psql_sorted,
 )
 from model import Limit, Ratio, Scenario
 from shapes import SHAPES
+from table_targets import in_mariadb, in_postgres, in_sqlite
 
 APPORTION = apportion()
 DUCKDB = duckdb_copy()
@@ -36,6 +39,7 @@ OTHER_SPLITS = {
     "rows": "rows:limit=500000",
     "size": "size:limit=20MB",
 }
+LOADING_PEAK = Limit("peak", 200)
 
 SCENARIOS = [
     Scenario(
@@ -179,5 +183,29 @@ SCENARIOS = [
         APPORTION,
         peers=[DUCKDB, CONNECTORX],
         goals=[Ratio("wall", 2), SMALL_PEAK],
+    ),
+    Scenario(
+        "postgres-to-postgres",
+        postgres.lineitem,
+        APPORTION,
+        peers=[psql_pipe()],
+        goals=[Ratio("wall", 1), LOADING_PEAK],
+        target=in_postgres,
+    ),
+    Scenario(
+        "postgres-to-sqlite",
+        postgres.lineitem,
+        APPORTION,
+        peers=[duckdb_insert()],
+        goals=[Ratio("wall", 1.5), LOADING_PEAK],
+        target=in_sqlite,
+    ),
+    Scenario(
+        "postgres-to-mariadb",
+        postgres.lineitem,
+        APPORTION,
+        peers=[duckdb_insert()],
+        goals=[Ratio("wall", 1.5), LOADING_PEAK],
+        target=in_mariadb,
     ),
 ]

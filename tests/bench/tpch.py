@@ -10,7 +10,8 @@ from typing import IO
 from model import BenchError
 
 ROWS_PER_SCALE = 6_000_000
-COLUMNS = """
+KEY = "PRIMARY KEY (l_orderkey, l_linenumber)"
+FIELDS = """
     l_orderkey BIGINT NOT NULL,
     l_partkey BIGINT NOT NULL,
     l_suppkey BIGINT NOT NULL,
@@ -26,9 +27,9 @@ COLUMNS = """
     l_receiptdate DATE NOT NULL,
     l_shipinstruct CHAR(25) NOT NULL,
     l_shipmode CHAR(10) NOT NULL,
-    l_comment VARCHAR(44) NOT NULL,
-    PRIMARY KEY (l_orderkey, l_linenumber)
+    l_comment VARCHAR(44) NOT NULL
 """
+COLUMNS = f"{FIELDS}, {KEY}"
 
 
 @contextmanager
