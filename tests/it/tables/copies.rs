@@ -83,6 +83,7 @@ fn assert_every_type_is_copied(engine: Engine, server: Arc<Server>) {
         load.sandbox.source.execute(&format!("UPDATE t SET c{place} = NULL WHERE c{place} + 0 = 0"));
     }
     load.run("").succeeds();
+    load.sandbox.command(&format!("verify {STATE} --source")).succeeds();
     let layout = |database: &Source, table: &str| {
         let select = engine.either(
             format!("SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = '{table}'::regclass AND attnum > 0 ORDER BY attnum"),
