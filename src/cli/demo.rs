@@ -37,7 +37,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     console.message(&format!("made {} and {}\n$ apportion run {1}", database.display(), job_file.display()));
     run_job(&Job::load(&job_file)?, false, console)?;
     console.message(&format!(
-        "The files are in {0}. Next, try:\n  apportion status {0}\n  sqlite3 {0}/_apportion.db 'SELECT id, label, status, rows FROM portion'",
+        "The files are in {0}. Next, try:\n  apportion status {0}\n  apportion report {0}\n  sqlite3 {0}/_apportion.db 'SELECT id, label, status, rows FROM portion'",
         folder.join("out").display()
     ));
     Ok(())
