@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Planner;
 use super::axis::{Axis, Factor, Slot, partition};
-use super::composite::{MOST_PORTIONS, too_many};
+use super::composite::{MOST_PORTIONS, too_many_of};
 use crate::error::Result;
 use crate::model::words::{count, shortened};
 use crate::model::{Cut, Field, Interval, Slice, Value};
@@ -60,7 +60,10 @@ fn list(planner: &mut Planner, field: Field) -> Result<Listed> {
         &Listing::new(&names, &planner.plan.selection, Arrangement::Distinct),
         &mut |value, count_of_rows| {
             if values.len() as u64 == MOST_PORTIONS {
-                return Err(too_many(format!("{} has more than {}", field.name, count(MOST_PORTIONS, "value"))));
+                return Err(too_many_of(
+                    "sub-portions",
+                    format!("{} has more than {}", field.name, count(MOST_PORTIONS, "value")),
+                ));
             }
             values.extend(value);
             rows.push(count_of_rows);

@@ -9,7 +9,11 @@ use crate::model::{Plan, Portion, Slice, SubPortion};
 pub(super) const MOST_PORTIONS: u64 = 1_000_000;
 
 pub(super) fn too_many(what: impl std::fmt::Display) -> Error {
-    Error::usage(format!("the plan would have over {} portions or sub-portions: {what}", number(MOST_PORTIONS)))
+    too_many_of("portions", what)
+}
+
+pub(super) fn too_many_of(parts: &str, what: impl std::fmt::Display) -> Error {
+    Error::usage(format!("the plan would have over {} {parts}: {what}", number(MOST_PORTIONS)))
         .help("use larger portions, or fewer splits")
 }
 
@@ -30,7 +34,9 @@ pub(super) fn check_size(axes: &[Axis]) -> Result<()> {
     if factors.iter().fold(1_u64, |product, (_, size)| product.saturating_mul(*size)) <= MOST_PORTIONS {
         return Ok(());
     }
-    Err(too_many(
+    let parts = if axes.iter().all(|axis| axis.factors.is_empty()) { "portions" } else { "sub-portions" };
+    Err(too_many_of(
+        parts,
         factors.iter().map(|(title, size)| format!("{} by {title}", number(*size))).collect::<Vec<_>>().join(" times "),
     ))
 }

@@ -88,10 +88,8 @@ impl Connection {
     }
 
     /// Gives the messages of a binary COPY, each of which holds one row.
-    pub fn copy_out(&mut self, select: &str, mut each: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        self.run(&format!("COPY ({select}\n) TO STDOUT (FORMAT binary)"), |kind, body| {
-            if kind == b'd' { each(body) } else { Ok(()) }
-        })
+    pub fn copy_out(&mut self, copy: &str, mut each: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        self.run(copy, |kind, body| if kind == b'd' { each(body) } else { Ok(()) })
     }
 
     /// Runs a COPY FROM STDIN with all of its data.

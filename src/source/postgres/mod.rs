@@ -6,6 +6,7 @@ mod outline;
 mod snapshot;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use self::snapshot::Exporter;
 use super::Outline;
@@ -23,10 +24,15 @@ struct Server {
     login: Login,
     /// Absent under `--no-snapshot`.
     exporter: Option<Exporter>,
+    reads_table: AtomicBool,
 }
 
 pub(super) fn open(login: Login, shares_snapshot: bool, stop: &Stop) -> Box<dyn Engine> {
-    Box::new(Server { exporter: shares_snapshot.then(|| Exporter::new(&login, stop)), login })
+    Box::new(Server {
+        reads_table: AtomicBool::new(false),
+        exporter: shares_snapshot.then(|| Exporter::new(&login, stop)),
+        login,
+    })
 }
 
 fn connect(login: &Login, stop: &Stop) -> Result<Connection> {
@@ -41,21 +47,23 @@ impl Engine for Server {
         Arc::new(Postgres)
     }
 
-    fn begin(&self, from: &str) -> Result<()> {
+    fn begin(&self, from: &str, is_stored: bool) -> Result<()> {
+        self.reads_table.store(is_stored, Ordering::Relaxed);
         self.exporter.as_ref().map_or(Ok(()), |exporter| exporter.begin(from))
     }
 
     fn session(&self, steady: bool, stop: &Stop) -> Result<Box<dyn Session>> {
+        let reads_table = self.reads_table.load(Ordering::Relaxed);
         if let Some((connection, snapshot)) =
             self.exporter.as_ref().map(|exporter| exporter.join(stop)).transpose()?.flatten()
         {
-            return Ok(Box::new(Backend { connection, snapshot: Some(snapshot) }));
+            return Ok(Box::new(Backend { connection, reads_table, snapshot: Some(snapshot) }));
         }
         let mut connection = connect(&self.login, stop)?;
         if steady {
             connection.execute(BEGIN)?;
         }
-        Ok(Box::new(Backend { connection, snapshot: steady.then(Snapshot::unique) }))
+        Ok(Box::new(Backend { connection, reads_table, snapshot: steady.then(Snapshot::unique) }))
     }
 
     fn snapshot(&self) -> Option<Snapshot> {
@@ -65,6 +73,7 @@ impl Engine for Server {
 
 struct Backend {
     connection: Connection,
+    reads_table: bool,
     /// Absent where each statement is a transaction of its own.
     snapshot: Option<Snapshot>,
 }
@@ -84,7 +93,14 @@ impl Session for Backend {
 
     fn rows(&mut self, select: &str, fields: &[Field], rows: &mut Collector) -> Result<()> {
         let mut decoder = copy::Decoder::new(fields, rows.width());
-        self.connection.copy_out(select, |message| decoder.decode(message, rows))
+        // The server's own workers only pass a table's rows on to one process, which costs half as much again.
+        let (before, after) = if self.reads_table {
+            ("SET max_parallel_workers_per_gather = 0;", "RESET max_parallel_workers_per_gather")
+        } else {
+            ("", "")
+        };
+        let copy = format!("{before} COPY ({select}\n) TO STDOUT (FORMAT binary); {after}");
+        self.connection.copy_out(&copy, |message| decoder.decode(message, rows))
     }
 
     fn values(&mut self, select: &str, each: &mut dyn FnMut(Vec<Value>) -> Result<()>) -> Result<()> {

@@ -30,7 +30,7 @@ pub(super) trait Engine: Send + Sync {
     fn dialect(&self) -> Arc<dyn Dialect>;
 
     /// Called once what to read is known, and before any of it is read.
-    fn begin(&self, _from: &str) -> Result<()> {
+    fn begin(&self, _from: &str, _is_stored: bool) -> Result<()> {
         Ok(())
     }
 

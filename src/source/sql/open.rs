@@ -49,7 +49,7 @@ pub(in crate::source) fn open(engine: Box<dyn Engine>, input: &Input, stop: &Sto
         relation.instance = session.fetch(dialect.instance_query())?.concat().iter().map(ToString::to_string).collect();
     }
     drop(session);
-    engine.begin(&from).map_err(Error::into_usage)?;
+    engine.begin(&from, relation.stored).map_err(Error::into_usage)?;
     let sql = Sql { unindexed: Vec::new(), dialect, relation, from, condition, variables: variables.map(Arc::new) };
     Ok(Arc::new(SqlSource { engine, sql: Arc::new(sql) }))
 }
