@@ -8,6 +8,7 @@ mod fit;
 mod layout;
 mod ledger;
 mod limit;
+mod loader;
 mod mysql;
 mod postgres;
 mod sqlite;

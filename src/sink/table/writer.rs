@@ -1,10 +1,13 @@
 //! One worker's transactions in the target.
 
+use std::sync::Arc;
+
 use arrow_array::{ArrayRef, RecordBatch};
 
 use super::database::{Database, Name};
 use super::fit::Fit;
 use super::ledger::Ledger;
+use super::loader::Loader;
 use crate::columnar::batch_bytes;
 use crate::error::Result;
 use crate::hook;
@@ -13,11 +16,11 @@ use crate::sink::Writer;
 
 /// Dropping it closes the connection, which rolls back what is not committed.
 pub(super) struct TableWriter {
-    db: Box<dyn Database>,
+    loader: Loader,
     ledger: Ledger,
     /// In SQL.
-    filled: String,
-    fields: Vec<Field>,
+    filled: Arc<str>,
+    fields: Arc<[Field]>,
     fits: Vec<Fit>,
     package: Package,
     in_transaction: bool,
@@ -40,18 +43,26 @@ impl TableWriter {
             .map(|(column, field)| Fit::new(column, field, engine, is_own_engine))
             .collect();
         let package = Package { path: table.to_owned(), ..Package::default() };
-        Self { filled: filled.sql(db.dialect()), db, ledger, fields, fits, package, in_transaction: false }
+        Self {
+            filled: filled.sql(db.dialect()).into(),
+            loader: Loader::new(db),
+            ledger,
+            fields: fields.into(),
+            fits,
+            package,
+            in_transaction: false,
+        }
     }
 }
 
 impl Writer for TableWriter {
     fn open(&mut self, portion: &Portion, number: u32) -> Result<()> {
         if !std::mem::replace(&mut self.in_transaction, true) {
-            self.db.execute("BEGIN")?;
-            self.ledger.hold_claim(&mut *self.db)?;
+            self.loader.db()?.execute("BEGIN")?;
+            self.ledger.hold_claim(self.loader.db()?)?;
         }
         (self.package.portion, self.package.number, self.package.bytes) = (portion.id, number, 0);
-        self.ledger.open_package(&mut *self.db, portion.id, number)
+        self.ledger.open_package(self.loader.db()?, portion.id, number)
     }
 
     fn write(&mut self, rows: &RecordBatch) -> Result<()> {
@@ -59,7 +70,8 @@ impl Writer for TableWriter {
             self.fits.iter().zip(rows.columns()).map(|(fit, column)| fit.apply(column)).collect::<Result<_>>()?;
         self.package.bytes += batch_bytes(rows) as u64;
         let named = self.fields.iter().map(|field| &field.name).zip(fitted);
-        self.db.load(&self.filled, &self.fields, &RecordBatch::try_from_iter(named)?)
+        let (filled, fields, rows) = (self.filled.clone(), self.fields.clone(), RecordBatch::try_from_iter(named)?);
+        self.loader.start(move |db| db.load(&filled, &fields, &rows))
     }
 
     fn bytes(&self) -> u64 {
@@ -74,9 +86,9 @@ impl Writer for TableWriter {
         if !std::mem::take(&mut self.in_transaction) {
             return Ok(());
         }
-        self.ledger.record(&mut *self.db, delivery)?;
+        self.ledger.record(self.loader.db()?, delivery)?;
         hook::reach("before-commit")?;
-        self.db.execute("COMMIT")?;
+        self.loader.db()?.execute("COMMIT")?;
         hook::reach("after-commit")
     }
 }
