@@ -8,7 +8,8 @@ use arrow_array::{ArrayRef, BinaryArray, BooleanArray, LargeBinaryArray, ListArr
 use arrow_buffer::{BooleanBufferBuilder, Buffer, NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, FieldRef, TimeUnit};
 
-use super::cell::{Cell, shift};
+use super::cell::Cell;
+use super::digits::shift;
 use super::{calendar, list, tagged};
 use crate::model::words::shortened;
 use crate::model::{Column, ColumnType, Field};
@@ -16,7 +17,7 @@ use crate::model::{Column, ColumnType, Field};
 /// The most digits that an `i64` always holds.
 const NARROW_DIGITS: u8 = 18;
 /// A float with at most 15 significant digits stands for exactly one decimal.
-const EXACT_FLOAT_LIMIT: f64 = 1e15;
+const EXACT_FLOAT_LIMIT: u64 = 10_u64.pow(15);
 
 pub(super) fn data_type(kind: ColumnType) -> DataType {
     match kind {
@@ -50,8 +51,10 @@ pub(super) struct Builder {
     kind: ColumnType,
     column: Column,
     /// `10^scale` and `10^precision` of a decimal.
-    unit: f64,
+    unit: i64,
     limit: u128,
+    /// The least and greatest integer that is stored as a word of so many units.
+    integers: (i64, i64),
     /// Every fixed-width value but a wide decimal, floats by their bits.
     words: Vec<i64>,
     wide: Vec<i128>,
@@ -69,10 +72,23 @@ impl Builder {
             ColumnType::Decimal(precision, scale) => (precision, scale),
             _ => (0, 0),
         };
+        let integers = match column.kind() {
+            ColumnType::Bool => (0, 1),
+            ColumnType::Int16 => (i16::MIN.into(), i16::MAX.into()),
+            ColumnType::Int32 => (i32::MIN.into(), i32::MAX.into()),
+            ColumnType::Int64 => (i64::MIN, i64::MAX),
+            ColumnType::UInt64 => (0, i64::MAX),
+            ColumnType::Decimal(precision @ ..=NARROW_DIGITS, scale) => {
+                let greatest = 10_i64.pow(precision.saturating_sub(scale).into()) - 1;
+                (-greatest, greatest)
+            }
+            _ => (i64::MAX, i64::MIN),
+        };
         Self {
             kind: column.kind(),
             column: column.clone(),
-            unit: 10_f64.powi(scale.into()),
+            integers,
+            unit: 10_i64.saturating_pow(scale.into()),
             limit: 10_u128.pow(precision.into()),
             words: Vec::new(),
             wide: Vec::new(),
@@ -87,16 +103,17 @@ impl Builder {
         }
     }
 
-    /// Inlined where the cell's kind is known, this is one test of the column's type and one store.
+    /// Inlined where the cell's kind is known, this is one test of the column and one store.
     #[inline(always)]
     pub fn push(&mut self, row: usize, cell: Cell) {
-        if !self.push_plain(row, cell) {
-            self.push_converted(row, cell);
+        if !self.push_common(row, cell) {
+            self.push_uncommon(row, cell);
         }
     }
 
+    /// Few cases for each kind of cell, since more would compile to a jump that processors predict badly.
     #[inline(always)]
-    fn push_plain(&mut self, row: usize, cell: Cell) -> bool {
+    fn push_common(&mut self, row: usize, cell: Cell) -> bool {
         use ColumnType as T;
         let word = match (cell, self.kind) {
             (Cell::Null, _) => {
@@ -108,31 +125,44 @@ impl Builder {
                 self.end_value();
                 return true;
             }
-            (_, T::Any) => {
-                tagged::write(cell, &mut self.data);
-                self.end_value();
-                return true;
+            (Cell::Int(n), _) => (self.integers.0 <= n && n <= self.integers.1).then(|| n * self.unit),
+            (Cell::Float64(_) | Cell::Decimal(..), T::Decimal(..=NARROW_DIGITS, scale)) => {
+                self.decimal_digits(cell, scale).map(|digits| digits as i64)
             }
-            (_, T::Decimal(precision, scale)) => match self.decimal_digits(cell, scale) {
-                Some(digits) if precision <= NARROW_DIGITS => Some(digits as i64),
-                Some(digits) => {
-                    self.wide.push(digits);
-                    return true;
-                }
-                None => None,
-            },
-            (Cell::Int(n), T::Int64) => Some(n),
-            (Cell::Int(n), T::Int32) => i32::try_from(n).is_ok().then_some(n),
-            (Cell::Int(n), T::Int16) => i16::try_from(n).is_ok().then_some(n),
-            (Cell::Int(n @ 0..), T::UInt64) | (Cell::Int(n @ 0..=1), T::Bool) => Some(n),
-            (Cell::Int(n), T::Float64) => (n as f64 as i128 == n.into()).then(|| (n as f64).to_bits() as i64),
-            (Cell::Decimal(n, 0), T::UInt64) => u64::try_from(n).ok().map(|n| n as i64),
             (Cell::Float64(n), T::Float64) => Some(n.to_bits() as i64),
             (Cell::Float32(n), T::Float32) => Some(n.to_bits().into()),
             (Cell::Bool(truth), T::Bool) => Some(truth.into()),
             (Cell::Date(days), T::Date) => Some(days.into()),
             (Cell::Time(n), T::Time) | (Cell::Timestamp(n), T::Timestamp) | (Cell::Instant(n), T::Instant) => Some(n),
             (Cell::Text(text), T::Date) => calendar::parse_date(text).map(i64::from),
+            _ => None,
+        };
+        word.map(|word| self.words.push(word)).is_some()
+    }
+
+    #[inline(never)]
+    fn push_uncommon(&mut self, row: usize, cell: Cell) {
+        if !self.push_other_fit(cell) {
+            self.push_converted(row, cell);
+        }
+    }
+
+    /// The remaining pairs of cell and column that fit with no cast.
+    #[inline(always)]
+    fn push_other_fit(&mut self, cell: Cell) -> bool {
+        use ColumnType as T;
+        let word = match (cell, self.kind) {
+            (_, T::Any) => {
+                tagged::write(cell, &mut self.data);
+                self.end_value();
+                return true;
+            }
+            (_, T::Decimal(precision, scale)) if precision > NARROW_DIGITS => {
+                return self.decimal_digits(cell, scale).map(|digits| self.wide.push(digits)).is_some();
+            }
+
+            (Cell::Int(n), T::Float64) => (n as f64 as i128 == n.into()).then(|| (n as f64).to_bits() as i64),
+            (Cell::Decimal(n, 0), T::UInt64) => u64::try_from(n).ok().map(|n| n as i64),
             (Cell::Text(text), T::Time) => calendar::parse_time(text),
             (Cell::Text(text), T::Timestamp) => calendar::parse_timestamp(text),
             (Cell::Text(text), T::Instant) => calendar::parse_instant(text),
@@ -146,18 +176,18 @@ impl Builder {
         let digits = match cell {
             Cell::Decimal(digits, own) if own == scale => digits,
             Cell::Decimal(digits, own) => shift(digits, i64::from(scale) - i64::from(own))?,
-            Cell::Int(n) if scale <= NARROW_DIGITS => i128::from(n) * i128::from(self.unit as i64),
+            Cell::Int(n) if scale <= NARROW_DIGITS => i128::from(n) * i128::from(self.unit),
             Cell::Float64(n) if scale <= NARROW_DIGITS => {
-                let digits = (n * self.unit + 0.5_f64.copysign(n)) as i64;
-                let exact = (digits as f64).abs() < EXACT_FLOAT_LIMIT && digits as f64 / self.unit == n;
-                exact.then_some(digits.into())?
+                let unit = self.unit as f64;
+                let digits = (n * unit + 0.5_f64.copysign(n)) as i64;
+                (digits.unsigned_abs() < EXACT_FLOAT_LIMIT && digits as f64 / unit == n).then_some(digits.into())?
             }
             _ => return None,
         };
         (digits.unsigned_abs() < self.limit).then_some(digits)
     }
 
-    #[inline(never)]
+    #[cold]
     fn push_converted(&mut self, row: usize, cell: Cell) {
         if self.kind == ColumnType::Text && (self.takes_any_text() || !matches!(cell, Cell::Bytes(_))) {
             // A decimal column that became text still writes 1.50, as it did before.
@@ -183,7 +213,9 @@ impl Builder {
                 Cell::Bool(truth) => Cell::Int(truth.into()).write_text(&mut text),
                 _ => cell.write_text(&mut text),
             }
-            if Cell::parse(&text, self.kind).is_some_and(|converted| self.push_plain(row, converted)) {
+            if Cell::parse(&text, self.kind)
+                .is_some_and(|converted| self.push_common(row, converted) || self.push_other_fit(converted))
+            {
                 return;
             }
         }
@@ -199,7 +231,10 @@ impl Builder {
             .collect::<Option<_>>()?;
         let mut trial = Self::new(&self.items.as_ref()?.column);
         // Only a narrow integer can parse and still not fit, and it must not leave half a list behind.
-        cells.iter().all(|&cell| !matches!(cell, Cell::Int(_)) || trial.push_plain(0, cell)).then_some(())?;
+        cells
+            .iter()
+            .all(|&cell| !matches!(cell, Cell::Int(_)) || trial.push_common(0, cell) || trial.push_other_fit(cell))
+            .then_some(())?;
         for cell in cells {
             self.items.as_mut()?.push(end, cell);
             end += 1;

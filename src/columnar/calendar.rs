@@ -1,18 +1,16 @@
 //! ISO dates and times to and from day and microsecond counts, fast enough for every cell.
 
-use chrono::{Datelike, NaiveDate};
-
 pub(crate) const MICROS_PER_DAY: i64 = 86_400_000_000;
 /// 0001-01-01 to 9999-12-31, in days since 1970.
 pub(crate) const DAYS: std::ops::RangeInclusive<i64> = -719_162..=2_932_896;
 
 /// chrono's general dates cost several times as much, which shows in a table of dates.
-#[inline]
+#[inline(always)]
 pub(super) fn parse_date(text: &[u8]) -> Option<i32> {
     const DAYS_BEFORE_MONTH: [u32; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
     const DAYS_BEFORE_1970: i32 = 719_162;
     let &[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = text else { return None };
-    let (century, year_in_century, month, day) = (pair(y1, y2)?, pair(y3, y4)?, pair(m1, m2)?, pair(d1, d2)?);
+    let [century, year_in_century, month, day] = four_pairs([y1, y2, y3, y4, m1, m2, d1, d2])?;
     let is_leap = (if year_in_century == 0 { century } else { year_in_century }).is_multiple_of(4);
     let days_through = |month: u32| Some(DAYS_BEFORE_MONTH.get(month as usize)? + u32::from(is_leap & (month >= 2)));
     let (years, ordinal) =
@@ -70,15 +68,45 @@ fn pair(tens: u8, ones: u8) -> Option<u32> {
     (tens < 10 && ones < 10).then(|| u32::from(tens * 10 + ones))
 }
 
-fn digits(n: u32) -> [u8; 2] {
-    [b'0' + (n / 10) as u8, b'0' + (n % 10) as u8]
+/// Like [`pair`], with all eight digits in one word.
+#[inline(always)]
+fn four_pairs(text: [u8; 8]) -> Option<[u32; 4]> {
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    let digits = u64::from_le_bytes(text) ^ each(b'0');
+    // The addition lifts whatever is over 9 to the top bit.
+    let are_digits = (digits | digits.wrapping_add(each(0x80 - 10))) & each(0x80) == 0;
+    let [a, _, b, _, c, _, d, _] = digits.wrapping_mul(10).wrapping_add(digits >> 8).to_le_bytes();
+    are_digits.then(|| [a, b, c, d].map(u32::from))
 }
 
+#[inline(always)]
+fn digits(n: u32) -> [u8; 2] {
+    const PAIRS: [[u8; 2]; 128] = {
+        let (mut pairs, mut n) = ([[0; 2]; 128], 0);
+        while n < 100 {
+            pairs[n as usize] = [b'0' + n / 10, b'0' + n % 10];
+            n += 1;
+        }
+        pairs
+    };
+    PAIRS[n as usize % 128]
+}
+
+/// Counts in years that begin in March, which puts the leap day last, and in quarters of a day.
+#[inline(always)]
 pub(super) fn write_date(days: i32, out: &mut Vec<u8>) {
-    let date = NaiveDate::from_epoch_days(days).expect("sources give days of the years 0 to 9999");
-    let year = date.year().unsigned_abs();
-    let ([y1, y2], [y3, y4]) = (digits(year / 100), digits(year % 100));
-    let ([m1, m2], [d1, d2]) = (digits(date.month()), digits(date.day()));
+    const DAYS_FROM_MARCH_OF_YEAR_0: i32 = 719_468;
+    const DAYS_IN_400_YEARS: u32 = 146_097;
+    const DAYS_IN_4_YEARS: u32 = 1461;
+    assert!(DAYS.contains(&days.into()), "sources give days of the years 1 to 9999");
+    let quarters = 4 * (days + DAYS_FROM_MARCH_OF_YEAR_0) as u32 + 3;
+    let (century, in_century) = (quarters / DAYS_IN_400_YEARS, (quarters % DAYS_IN_400_YEARS) | 3);
+    let (years, in_year) = (in_century / DAYS_IN_4_YEARS, in_century % DAYS_IN_4_YEARS / 4);
+    // From March on, every five months have 153 days.
+    let (months, day) = ((5 * in_year + 2) / 153, (5 * in_year + 2) % 153 / 5 + 1);
+    let next_year = u32::from(months >= 10);
+    let (year, month) = (century * 100 + years + next_year, months + 3 - 12 * next_year);
+    let ([y1, y2], [y3, y4], [m1, m2], [d1, d2]) = (digits(year / 100), digits(year % 100), digits(month), digits(day));
     out.extend_from_slice(&[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2]);
 }
 
@@ -104,7 +132,28 @@ pub(super) fn write_timestamp(micros: i64, out: &mut Vec<u8>) {
 
 #[cfg(test)]
 mod tests {
+    use chrono::NaiveDate;
+
     use super::*;
+
+    #[test]
+    fn days_are_written_as_the_calendar_has_them() {
+        for days in DAYS.step_by(97).chain(-26_000..50_000).chain([*DAYS.end()]) {
+            let mut written = Vec::new();
+            write_date(days as i32, &mut written);
+            assert_eq!(written, NaiveDate::from_epoch_days(days as i32).unwrap().to_string().as_bytes());
+        }
+    }
+
+    #[test]
+    fn a_date_has_nothing_but_digits_and_dashes() {
+        for (place, byte) in (0..10).flat_map(|place| (0..=255).map(move |byte| (place, byte))) {
+            let mut text = *b"2011-11-11";
+            let fits = if text[place] == b'-' { byte == b'-' } else { u8::is_ascii_digit(&byte) };
+            text[place] = byte;
+            assert!(fits || parse_date(&text).is_none(), "{text:?}");
+        }
+    }
 
     #[test]
     fn dates_are_those_of_the_calendar() {

@@ -1,6 +1,6 @@
 //! One borrowed value, its one text form, and its exact conversions.
 
-use super::calendar;
+use super::{calendar, digits};
 use crate::model::words::hex_digits;
 use crate::model::{ColumnType, Value};
 
@@ -44,9 +44,9 @@ impl<'a> Cell<'a> {
                 "0" | "f" | "false" => Some(Self::Bool(false)),
                 _ => None,
             },
-            Int16 | Int32 | Int64 => parse_decimal(string()?, 0)?.try_into().ok().map(Self::Int),
-            UInt64 => parse_decimal(string()?, 0).map(|digits| Self::Decimal(digits, 0)),
-            Decimal(_, scale) => parse_decimal(string()?, scale).map(|digits| Self::Decimal(digits, scale)),
+            Int16 | Int32 | Int64 => digits::parse(string()?, 0)?.try_into().ok().map(Self::Int),
+            UInt64 => digits::parse(string()?, 0).map(|digits| Self::Decimal(digits, 0)),
+            Decimal(_, scale) => digits::parse(string()?, scale).map(|digits| Self::Decimal(digits, scale)),
             Float32 => string()?.parse().ok().map(Self::Float32).filter(|cell| cell.keeps_digits_of(trimmed)),
             Float64 => string()?.parse().ok().map(Self::Float64).filter(|cell| cell.keeps_digits_of(trimmed)),
             Date => calendar::parse_timestamp(trimmed)
@@ -55,6 +55,15 @@ impl<'a> Cell<'a> {
             Time => calendar::parse_time(trimmed).map(Self::Time),
             Timestamp => calendar::parse_timestamp(trimmed).map(Self::Timestamp),
             Instant => calendar::parse_instant(trimmed).map(Self::Instant),
+        }
+    }
+
+    /// A server's text of a decimal. What is no number, such as NaN, stays text.
+    #[inline(always)]
+    pub(crate) fn decimal(text: &'a [u8], scale: u8) -> Self {
+        match digits::parse_short(text, scale) {
+            Some(digits) => Self::Decimal(digits.into(), scale),
+            None => Self::parse(text, ColumnType::Decimal(38, scale)).unwrap_or(Self::Text(text)),
         }
     }
 
@@ -84,15 +93,12 @@ impl<'a> Cell<'a> {
         match self {
             Self::Null => {}
             Self::Bool(truth) => out.extend_from_slice(if truth { b"true" } else { b"false" }),
-            Self::Int(n) => write_scaled(n, 0, out),
+            Self::Int(n) => digits::write(n.into(), 0, out),
             Self::Float32(n) if n.is_finite() => out.extend_from_slice(zmij::Buffer::new().format_finite(n).as_bytes()),
             Self::Float64(n) if n.is_finite() => out.extend_from_slice(zmij::Buffer::new().format_finite(n).as_bytes()),
             Self::Float32(n) => out.extend_from_slice(not_finite(n.into())),
             Self::Float64(n) => out.extend_from_slice(not_finite(n)),
-            Self::Decimal(digits, scale) => match i64::try_from(digits) {
-                Ok(small) if scale <= 18 => write_scaled(small, scale.into(), out),
-                _ => write_wide(digits, scale.into(), out),
-            },
+            Self::Decimal(n, scale) => digits::write(n, scale, out),
             Self::Date(days) => calendar::write_date(days, out),
             Self::Time(micros) => calendar::write_time(micros, out),
             Self::Timestamp(micros) => calendar::write_timestamp(micros, out),
@@ -123,60 +129,6 @@ fn not_finite(n: f64) -> &'static [u8] {
         f64::NEG_INFINITY => b"-Infinity",
         _ => b"NaN",
     }
-}
-
-/// Writes from the right into a fixed-size piece of `out`, which spares a copy of unknown length.
-#[inline(always)]
-fn write_scaled(n: i64, scale: usize, out: &mut Vec<u8>) {
-    let mut rest = n.unsigned_abs();
-    let digits = (rest.checked_ilog10().unwrap_or(0) as usize).max(scale) + 1;
-    let (start, length) = (out.len(), usize::from(n < 0) + digits + usize::from(scale > 0));
-    out.extend_from_slice(&[b'-'; 24]);
-    out.truncate(start + length);
-    let mut places = out[start + usize::from(n < 0)..].iter_mut().rev();
-    let mut next_digit = |place: &mut u8| {
-        *place = b'0' + (rest % 10) as u8;
-        rest /= 10;
-    };
-    if scale > 0 {
-        places.by_ref().take(scale).for_each(&mut next_digit);
-        places.by_ref().take(1).for_each(|place| *place = b'.');
-    }
-    places.for_each(next_digit);
-}
-
-#[cold]
-fn write_wide(n: i128, scale: usize, out: &mut Vec<u8>) {
-    let digits = format!("{:0>width$}", n.unsigned_abs(), width = scale + 1);
-    let (whole, fraction) = digits.split_at(digits.len() - scale);
-    let (sign, point) = (if n < 0 { "-" } else { "" }, if scale > 0 { "." } else { "" });
-    out.extend([sign, whole, point, fraction].into_iter().flat_map(str::bytes));
-}
-
-/// The number times `10^scale`, if that is whole.
-fn parse_decimal(text: &str, scale: u8) -> Option<i128> {
-    let (mantissa, exponent) = match text.split_once(['e', 'E']) {
-        Some((mantissa, exponent)) => (mantissa, exponent.parse::<i16>().ok()?),
-        None => (text, 0),
-    };
-    let unsigned = mantissa.strip_prefix(['-', '+']).unwrap_or(mantissa);
-    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-    if whole.is_empty() && fraction.is_empty() {
-        return None;
-    }
-    let fraction = fraction.trim_end_matches('0');
-    let digits = whole.bytes().chain(fraction.bytes()).try_fold(0_i128, |sum, byte| {
-        byte.is_ascii_digit().then_some(())?;
-        sum.checked_mul(10)?.checked_add((byte - b'0').into())
-    })?;
-    let shifted = shift(digits, i64::from(scale) + i64::from(exponent) - fraction.len() as i64)?;
-    Some(if mantissa.starts_with('-') { -shifted } else { shifted })
-}
-
-/// `digits` times `10^places`, if that is whole and fits.
-pub(super) fn shift(digits: i128, places: i64) -> Option<i128> {
-    let power = 10_i128.checked_pow(places.unsigned_abs().try_into().ok()?)?;
-    if places >= 0 { digits.checked_mul(power) } else { (digits % power == 0).then(|| digits / power) }
 }
 
 #[cfg(test)]

@@ -74,10 +74,10 @@ impl<'a> Collector<'a> {
     /// Adds a cell to the current row. Each column takes exactly one.
     #[inline(always)]
     pub fn push(&mut self, column: usize, cell: Cell) {
-        if let Cell::Text(bytes) | Cell::Bytes(bytes) = cell {
-            self.text_bytes += bytes.len();
-        }
+        let text_bytes = if let Cell::Text(bytes) | Cell::Bytes(bytes) = cell { bytes.len() } else { 0 };
+        // A store before the push would keep the compiler from knowing the cell's kind in it.
         self.builders[column].push(self.rows, cell);
+        self.text_bytes += text_bytes;
     }
 
     /// Ends the current row. After an error the source must stop reading and return it.

@@ -6,6 +6,7 @@ mod cell;
 mod checksum;
 mod collector;
 mod convert;
+mod digits;
 mod list;
 mod tagged;
 mod view;

@@ -42,7 +42,8 @@ impl<'a> Coordinator<'a> {
     /// Works through some portions, each given with its estimated rows.
     pub fn drive(&mut self, purpose: Purpose, portions: Vec<(PortionId, u64)>) -> Result<Option<Interruption>> {
         let Execution { job, plan, state, stop, observe, .. } = self.execution;
-        self.meter = Meter::new(&state.status(true)?, state.pending()?);
+        let pending = if purpose == Purpose::Extract { portions.clone() } else { state.pending()? };
+        self.meter = Meter::new(state.progress()?, pending);
         let portion_count = portions.len();
         let bundles = Bundles::new(plan, portions, self.pool.size);
         let most_open = (QUEUED_PORTIONS * bundles.len() / portion_count.max(1)).max(2 * self.pool.size);

@@ -3,8 +3,7 @@
 use chrono::{DateTime, Utc};
 
 use crate::error::Error;
-use crate::model::{Delivery, Portion, PortionId, Snapshot};
-use crate::scan::Tally;
+use crate::model::{Delivery, Portion, PortionId, Snapshot, Tally};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {

@@ -3,7 +3,6 @@
 use std::time::Instant;
 
 use crate::model::{Delivery, PortionId, Progress};
-use crate::state::Status;
 
 #[derive(Default)]
 pub(super) struct Meter {
@@ -17,15 +16,10 @@ pub(super) struct Meter {
 }
 
 impl Meter {
-    pub fn new(status: &Status, pending: Vec<(PortionId, u64)>) -> Self {
+    pub fn new(progress: Progress, pending: Vec<(PortionId, u64)>) -> Self {
         Self {
             began: Some(Instant::now()),
-            progress: Progress {
-                portions: status.portions,
-                done: status.done,
-                rows: status.rows,
-                ..Progress::default()
-            },
+            progress,
             estimated_rows_left: pending.iter().map(|(_, rows)| rows).sum(),
             estimates: pending,
             delivered_rows: 0,

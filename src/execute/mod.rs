@@ -6,10 +6,11 @@ mod message;
 mod meter;
 mod packer;
 mod pool;
-mod reconcile;
+
 mod setup;
 mod spool;
 mod throttle;
+mod total;
 mod worker;
 
 use std::sync::Arc;
@@ -90,7 +91,7 @@ impl Execution<'_> {
                 Some(Interruption::Misfit { column, value }) => self.make_text(column, &value)?,
                 Some(_) => {}
                 // They failed in a pass that was cut short.
-                None if self.state.status(false)?.failed > 0 => return Ok(false),
+                None if self.state.has_failures()? => return Ok(false),
                 None if settling_passes > self.job.run.retries().max(2) && !self.is_settled()? => {
                     return Err(Error::permanent(
                         "the source's snapshot was lost before every portion was checked in it",
@@ -100,9 +101,8 @@ impl Execution<'_> {
                 None => settling_passes += 1,
             }
         }
-        self.reconcile()?;
+        self.check_total()?;
         self.write_schema_if_empty()?;
-
         Ok(true)
     }
 
@@ -240,16 +240,4 @@ impl Execution<'_> {
         self.sink.publish(&delivery.packages.iter().collect::<Vec<_>>())?;
         self.state.transaction(|_| self.state.deliver(&delivery))
     }
-}
-
-/// The done portions whose output has gone, or is not what was written.
-pub(crate) fn lost_portions(state: &State, sink: &dyn Sink) -> Result<Vec<(PortionId, String)>> {
-    let mut lost: Vec<(PortionId, String)> = Vec::new();
-    state.each_package(&mut |package| {
-        if lost.last().is_none_or(|(last, _)| *last != package.portion) && !sink.holds(&package)? {
-            lost.push((package.portion, package.path));
-        }
-        Ok(())
-    })?;
-    Ok(lost)
 }

@@ -6,8 +6,7 @@ use chrono::Utc;
 use crate::columnar::{batch_bytes, row_hashes};
 use crate::error::Result;
 use crate::hook;
-use crate::model::{Checksum, Delivery, Package, Portion, Snapshot};
-use crate::scan::Tally;
+use crate::model::{Checksum, Delivery, Package, Portion, Snapshot, Tally};
 use crate::sink::Writer;
 
 /// How rows become packages.
@@ -48,7 +47,7 @@ impl<'a> Packer<'a> {
         let row_bytes = 2 * batch_bytes(batch) / batch.num_rows().max(1) + 1;
         let mut start = 0;
         while start < batch.num_rows() {
-            let (mut rows, mut checksum) = self.open()?;
+            let Tally { mut rows, mut checksum } = self.open()?;
             let room = (most_rows - rows).min(most_bytes.saturating_sub(self.writer.bytes()) / row_bytes as u64);
             let piece = batch.slice(start, room.clamp(1, (batch.num_rows() - start) as u64) as usize);
             if !summed.is_empty() {
@@ -57,7 +56,7 @@ impl<'a> Packer<'a> {
             self.writer.write(&piece.project(written)?)?;
             start += piece.num_rows();
             rows += piece.num_rows() as u64;
-            self.open = Some((rows, checksum));
+            self.open = Some(Tally { rows, checksum });
             // The estimate counts rows that are not compressed yet, and so may be far too high.
             if rows == most_rows || self.writer.bytes() >= most_bytes && self.writer.measure()? >= most_bytes / 10 * 9 {
                 self.close()?;
@@ -69,7 +68,7 @@ impl<'a> Packer<'a> {
     /// Whether there is a package's worth since the last commit.
     pub fn is_full(&self) -> bool {
         !self.closed.is_empty()
-            || self.open.is_some_and(|(rows, _)| {
+            || self.open.is_some_and(|Tally { rows, .. }| {
                 rows >= self.packing.most_rows || self.writer.bytes() >= self.packing.most_bytes
             })
     }
@@ -93,7 +92,7 @@ impl<'a> Packer<'a> {
     }
 
     fn close(&mut self) -> Result<()> {
-        if let Some((rows, checksum)) = self.open.take() {
+        if let Some(Tally { rows, checksum }) = self.open.take() {
             self.closed.push(Package { rows, checksum, ..self.writer.close()? });
         }
         Ok(())

@@ -12,10 +12,10 @@ pub use verification::{Checks, Verdict};
 
 use self::site::Site;
 use crate::error::{Error, ErrorKind, Result};
-use crate::execute::{Execution, MISFIT_CURE, lost_portions};
+use crate::execute::{Execution, MISFIT_CURE};
 use crate::job::{Job, Tuning};
 use crate::model::words::{count, number};
-use crate::model::{Event, Plan, PortionId, Relation, Selection};
+use crate::model::{Event, Package, Plan, PortionId, Relation, Selection};
 use crate::sink::files::folder;
 use crate::source::{self, Source};
 use crate::state::{History, Lock, Phase, State, Status};
@@ -111,9 +111,9 @@ impl<'a> Extraction<'a> {
         if let Some(state) = site.state.as_ref().filter(|_| !site.is_outdated) {
             state.check_whole()?;
             let sink = site.sink()?;
-            lost = lost_portions(state, &*sink)?;
+            lost = sink.lost(state)?;
             let was_complete = state.is_complete()?;
-            if let Some((_, file)) = lost.first() {
+            if let Some(Package { path: file, .. }) = lost.first() {
                 let others = if lost.len() > 1 {
                     format!(", as are files of {}", count(lost.len() as u64 - 1, "more portion"))
                 } else {
@@ -130,7 +130,7 @@ impl<'a> Extraction<'a> {
                 return state.status(false);
             }
         }
-        self.execute(site, lost.into_iter().map(|(portion, _)| portion).collect())
+        self.execute(site, lost.into_iter().map(|package| package.portion).collect())
     }
 
     /// Runs what is not done, and some done portions again.

@@ -14,7 +14,7 @@ pub mod words;
 pub use event::{Event, Progress};
 pub(crate) use plan::{Plan, SplitShape};
 pub use portion::Snapshot;
-pub(crate) use portion::{Checksum, Delivery, Package, Portion, PortionId, SubPortion};
+pub(crate) use portion::{Checksum, Delivery, Package, Portion, PortionId, SubPortion, Tally};
 pub(crate) use routing::Routing;
 pub use routing::Tagging;
 pub(crate) use schema::Column;

@@ -78,6 +78,26 @@ impl AddAssign for Checksum {
     }
 }
 
+/// A number of rows, and their checksum.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Tally {
+    pub rows: u64,
+    pub checksum: Checksum,
+}
+
+impl Tally {
+    pub fn of_row(hash: u64) -> Self {
+        Self { rows: 1, checksum: Checksum(hash) }
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.rows += other.rows;
+        self.checksum += other.checksum;
+    }
+}
+
 /// Names one state of a source. Reads with the same snapshot saw the same rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Snapshot(pub(crate) i64);

@@ -3,7 +3,7 @@
 use super::{Routed, Scan};
 use crate::error::Result;
 use crate::job::OnMisfit;
-use crate::model::{Checksum, Column, Plan, Portion};
+use crate::model::{Column, Plan, Portion, Tally};
 use crate::source::Reader;
 
 /// The columns that say which row is which: the key as the source has it, or else the whole row.
@@ -23,9 +23,6 @@ pub(crate) fn identity_columns(plan: &Plan, on_misfit: OnMisfit) -> Result<Vec<C
     plan.relation.key.iter().map(column).collect()
 }
 
-/// A number of rows, and their checksum.
-pub(crate) type Tally = (u64, Checksum);
-
 impl Scan {
     /// Reads a bundle of portions only to sum up the hashes of their rows.
     pub fn tally_portions(
@@ -39,8 +36,7 @@ impl Scan {
         Self { order: Vec::new(), ..self.clone() }.run_portions(reader, plan, portions, &mut |routed| {
             for (row, hash) in hash(&routed)?.into_iter().enumerate() {
                 if let Some(place) = routed.place(row) {
-                    tallies[place].0 += 1;
-                    tallies[place].1 += Checksum(hash);
+                    tallies[place] += Tally::of_row(hash);
                 }
             }
             Ok(())

@@ -8,7 +8,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 
 pub(crate) use bundle::Bundles;
-pub(crate) use identity::{Tally, identity_columns};
+pub(crate) use identity::identity_columns;
 
 use crate::columnar::{Batch, Collector, Misfit};
 use crate::error::Result;

@@ -47,8 +47,10 @@ pub(crate) trait Sink: Send + Sync {
     /// Makes committed packages durable and visible. The state may record them once this returns.
     fn publish(&self, packages: &[&Package]) -> Result<()>;
 
-    /// Whether a published package is still there, as far as can be told without connecting.
-    fn holds(&self, package: &Package) -> Result<bool>;
+    /// Of each portion, the first package that has gone or changed, as far as can be told without connecting.
+    fn lost(&self, _records: &dyn Records) -> Result<Vec<Package>> {
+        Ok(Vec::new())
+    }
 
     /// A delivery for each committed package, if the sink keeps a record of its own.
     fn ledger(&self) -> Result<Option<Vec<Delivery>>> {
@@ -110,6 +112,9 @@ pub(crate) trait Records {
     fn portion_name(&self, portion: PortionId) -> Result<Option<String>>;
 
     fn has_package(&self, portion: PortionId, number: u32) -> Result<bool>;
+
+    /// The portion and number of each package, ascending.
+    fn package_numbers(&self) -> Result<Vec<(PortionId, u32)>>;
 
     /// In plan order.
     fn each_package(&self, each: &mut dyn FnMut(Package) -> Result<()>) -> Result<()>;

@@ -5,7 +5,7 @@ use rusqlite::params;
 
 use super::{State, timestamp};
 use crate::error::Result;
-use crate::model::{Checksum, Delivery, PortionId, Snapshot};
+use crate::model::{Delivery, Package, PortionId, Progress, Snapshot, Tally};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RunOutcome {
@@ -166,6 +166,17 @@ impl State {
         self.one("SELECT NOT EXISTS (SELECT 1 FROM portion WHERE status <> 'done')")
     }
 
+    pub fn has_failures(&self) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM failures)")
+    }
+
+    /// How far the job is, as the state has it.
+    pub fn progress(&self) -> Result<Progress> {
+        let totals = "SELECT count(*), count(*) FILTER (WHERE status = 'done'), coalesce(sum(rows), 0) FROM portion";
+        let (portions, done, rows) = self.read(|db| Ok(db.query_row(totals, [], |row| row.try_into())?))?;
+        Ok(Progress { portions, done, rows, ..Progress::default() })
+    }
+
     /// Whether all done portions were read or rechecked in the same snapshot.
     pub fn is_in_one_snapshot(&self) -> Result<bool> {
         let mixed = Snapshot::MIXED.0;
@@ -181,14 +192,11 @@ impl State {
     }
 
     /// The rows that a portion has delivered, and the checksum of their keys.
-    pub fn delivered(&self, portion: PortionId) -> Result<(u64, Checksum)> {
-        let mut total = (0, Checksum::default());
-        for (rows, checksum) in
-            self.pairs::<u64, i64>("SELECT rows, checksum FROM package WHERE portion_id = ?", [portion])?
-        {
-            total.0 += rows;
-            total.1 += Checksum(checksum as u64);
-        }
+    pub fn delivered(&self, portion: PortionId) -> Result<Tally> {
+        let mut total = Tally::default();
+        self.packages_of(portion)?
+            .into_iter()
+            .for_each(|Package { rows, checksum, .. }| total += Tally { rows, checksum });
         Ok(total)
     }
 

@@ -27,6 +27,10 @@ impl Records for State {
         })
     }
 
+    fn package_numbers(&self) -> Result<Vec<(PortionId, u32)>> {
+        self.rows("SELECT portion_id, number FROM package ORDER BY 1, 2", [], |pair| pair)
+    }
+
     fn each_package(&self, each: &mut dyn FnMut(Package) -> Result<()>) -> Result<()> {
         self.each_package_of(1..=PortionId::MAX, each)
     }

@@ -172,12 +172,12 @@ impl State {
         if !live {
             status.pending += std::mem::take(&mut status.running);
         } else if status.running > 0 {
-            status.workers = self.rows(
-"SELECT worker, min(id), label, count(*), max(unixepoch() - unixepoch(a.started_at), 0)
-                 FROM portion JOIN attempt a ON portion_id = id AND number = attempts WHERE status = 'running' GROUP BY worker",
-[],
-|(worker, portion, label, portions, seconds)| Busy { worker, portion, label, portions, seconds },
-)?;
+            let busy = "SELECT worker, min(id), label, count(*), max(unixepoch() - unixepoch(a.started_at), 0)
+                        FROM portion JOIN attempt a ON portion_id = id AND number = attempts
+                        WHERE status = 'running' GROUP BY worker";
+            let of_row =
+                |(worker, portion, label, portions, seconds)| Busy { worker, portion, label, portions, seconds };
+            status.workers = self.rows(busy, [], of_row)?;
         }
         let nulled: u64 = self.one("SELECT coalesce(sum(nulled_misfits), 0) FROM portion")?;
         if nulled > 0 {

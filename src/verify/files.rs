@@ -3,8 +3,7 @@
 use super::{Audit, Finding, as_written, parallel};
 use crate::error::{ErrorKind, Result};
 use crate::model::words::count;
-use crate::model::{Package, PortionId};
-use crate::scan::Tally;
+use crate::model::{Package, PortionId, Tally};
 use crate::sink::files::{Files, Gauge};
 
 pub(super) fn check(audit: &Audit) -> Result<Vec<Finding>> {
@@ -30,10 +29,7 @@ pub(super) fn check(audit: &Audit) -> Result<Vec<Finding>> {
                     findings.push(Finding::new(Some(package.portion), package.path, problem));
                     *tally = None;
                 }
-                (Ok(checksum), Some(tally)) => {
-                    tally.0 += package.rows;
-                    tally.1 += checksum;
-                }
+                (Ok(checksum), Some(tally)) => *tally += Tally { rows: package.rows, checksum },
                 (Ok(_), None) => {}
             }
             Ok(())
@@ -58,8 +54,8 @@ pub(super) fn check(audit: &Audit) -> Result<Vec<Finding>> {
         |portions, tallies| {
             for (portion, now) in portions.into_iter().zip(tallies) {
                 let problem = match written[portion.id as usize] {
-                    Some((rows, _)) if rows != now.0 => {
-                        format!("the source has {}, and the output {rows}", count(now.0, "row"))
+                    Some(Tally { rows, .. }) if rows != now.rows => {
+                        format!("the source has {}, and the output {rows}", count(now.rows, "row"))
                     }
                     Some(then) if then != now => "its values differ from the source's".to_owned(),
                     _ => continue,

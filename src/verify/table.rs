@@ -14,8 +14,8 @@ use crate::columnar::all_row_hashes;
 use crate::error::{Error, Result};
 use crate::job::{IfExists, Job};
 use crate::model::words::count;
-use crate::model::{Checksum, Column, ColumnType, PortionId, Relation, Selection, Slice};
-use crate::scan::{Scan, Tally};
+use crate::model::{Column, ColumnType, PortionId, Relation, Selection, Slice, Tally};
+use crate::scan::Scan;
 use crate::source::{self, Source};
 
 const BUCKETS: usize = 1 << 16;
@@ -35,7 +35,7 @@ pub(super) fn check(audit: &Audit) -> Result<Vec<Finding>> {
     let target =
         source::open(&Job::new(&job.target.to, &name, ""), 1, stop).map_err(|error| error.within("the target"))?;
     let holds_others = job.target.if_exists == IfExists::Append;
-    let (rows, loaded) = (target.reader(false, stop)?.count(&Selection::EVERYTHING)?, state.status(false)?.rows);
+    let (rows, loaded) = (target.reader(false, stop)?.count(&Selection::EVERYTHING)?, state.progress()?.rows);
     let mut findings = Vec::new();
     if rows < loaded || rows > loaded && !holds_others {
         findings.push(Finding::new(
@@ -80,18 +80,14 @@ impl<'a> Sides<'a> {
     /// The rows of each portion that the table lacks, and the table's rows that no portion has.
     fn compare(&self) -> Result<(BTreeMap<PortionId, u64>, u64)> {
         let (mut theirs, mut ours) = (vec![Tally::default(); BUCKETS], vec![Tally::default(); BUCKETS]);
-        let add = |tally: &mut Tally, hash: u64| {
-            tally.0 += 1;
-            tally.1 += Checksum(hash);
-        };
-        self.each_of_target(&mut |hash| add(&mut theirs[bucket(hash)], hash))?;
-        self.each_of_source(|_, hash| add(&mut ours[bucket(hash)], hash))?;
+        self.each_of_target(&mut |hash| theirs[bucket(hash)] += Tally::of_row(hash))?;
+        self.each_of_source(|_, hash| ours[bucket(hash)] += Tally::of_row(hash))?;
         let mut differing = (0..BUCKETS).filter(|&bucket| theirs[bucket] != ours[bucket]).peekable();
         let (mut missing, mut extra) = (BTreeMap::new(), 0);
         while differing.peek().is_some() {
             let (mut is_open, mut room) = (vec![false; BUCKETS], MOST_HASHES);
             while let Some(bucket) = differing.next_if(|_| room > 0) {
-                (is_open[bucket], room) = (true, room.saturating_sub(theirs[bucket].0));
+                (is_open[bucket], room) = (true, room.saturating_sub(theirs[bucket].rows));
             }
             let mut unmatched = HashMap::<u64, u64>::default();
             self.each_of_target(&mut |hash| {

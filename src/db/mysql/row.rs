@@ -109,7 +109,7 @@ pub(super) fn decode(payload: &[u8], layouts: &[Layout], out: &mut impl Cells) -
             Layout::Text => out.cell(column, Cell::Text(sized(&mut row)?)),
             Layout::Bytes => out.cell(column, Cell::Bytes(sized(&mut row)?)),
             Layout::Bits => out.cell(column, unsigned(number(sized(&mut row)?.iter()))),
-            Layout::Decimal(scale) => out.cell(column, decimal(sized(&mut row)?, scale)),
+            Layout::Decimal(scale) => out.cell(column, Cell::decimal(sized(&mut row)?, scale)),
             Layout::Date | Layout::Timestamp | Layout::Instant => match moment(sized(&mut row)?, layout)? {
                 Ok(cell) => out.cell(column, cell),
                 Err(text) => out.cell(column, Cell::Text(text.as_bytes())),
@@ -132,17 +132,6 @@ fn number<'a>(most_significant_first: impl Iterator<Item = &'a u8>) -> u64 {
 
 fn unsigned(n: u64) -> Cell<'static> {
     i64::try_from(n).map_or(Cell::Decimal(n.into(), 0), Cell::Int)
-}
-
-#[inline(always)]
-fn decimal(text: &[u8], scale: u8) -> Cell<'_> {
-    let has_its_scale = text.len().checked_sub(usize::from(scale) + 1).is_some_and(|point| text[point] == b'.');
-    if text.len() > 18 || !has_its_scale {
-        return Cell::parse(text, ColumnType::Decimal(38, scale)).unwrap_or(Cell::Text(text));
-    }
-    let digits =
-        text.iter().filter(|byte| byte.is_ascii_digit()).fold(0_i64, |sum, digit| sum * 10 + i64::from(digit - b'0'));
-    Cell::Decimal(if text[0] == b'-' { -digits } else { digits }.into(), scale)
 }
 
 /// The server leaves out the trailing parts that are zero.

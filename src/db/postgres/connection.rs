@@ -1,6 +1,9 @@
 //! Statements on one connection.
 
+use std::io;
+
 use bytes::BytesMut;
+use postgres_protocol::IsNull;
 use postgres_protocol::message::frontend;
 
 use super::login::{Backend, log_in, receive, send};
@@ -27,6 +30,13 @@ pub(crate) struct Connection {
     backend: Backend,
     /// Whether the server may be at work on a statement.
     is_busy: bool,
+}
+
+/// How the server sends a column's values.
+#[derive(Clone, Copy)]
+pub(crate) enum Form {
+    Text = 0,
+    Binary = 1,
 }
 
 /// A column of a statement.
@@ -87,9 +97,22 @@ impl Connection {
         Value::collect_rows(|each| self.values(select, each))
     }
 
-    /// Gives the messages of a binary COPY, each of which holds one row.
-    pub fn copy_out(&mut self, copy: &str, mut each: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        self.run(copy, |kind, body| if kind == b'd' { each(body) } else { Ok(()) })
+    /// Gives each row's values, in the forms asked for. A setting holds for this statement alone.
+    pub fn rows(
+        &mut self,
+        select: &str,
+        forms: &[Form],
+        setting: Option<(&str, &str)>,
+        mut each: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        send(&mut self.wire, |out| {
+            setting.map_or(Ok(()), |(name, value)| request(&format!("SET {name} = {value}"), &[], out))?;
+            request(select, forms, out)?;
+            setting.map_or(Ok(()), |(name, _)| request(&format!("RESET {name}"), &[], out))?;
+            frontend::sync(out);
+            Ok(())
+        })?;
+        self.until_ready(|kind, body| if kind == b'D' { each(body.get(2..).ok_or_else(garbled)?) } else { Ok(()) })
     }
 
     /// Runs a COPY FROM STDIN with all of its data.
@@ -151,6 +174,14 @@ impl Drop for Connection {
             let _ = self.wire.send(&message);
         }
     }
+}
+
+/// Has a statement run, as one of several before a Sync.
+fn request(statement: &str, forms: &[Form], out: &mut BytesMut) -> io::Result<()> {
+    frontend::parse("", statement, [], out)?;
+    frontend::bind("", "", [], [(); 0], |(), _| Ok(IsNull::Yes), forms.iter().map(|&form| form as i16), out)
+        .map_err(|_| io::Error::other("too many columns"))?;
+    frontend::execute("", 0, out)
 }
 
 fn description(body: &[u8]) -> Result<Vec<Described>> {

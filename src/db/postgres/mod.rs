@@ -1,6 +1,6 @@
 //! PostgreSQL: a blocking client, and its dialect.
 //!
-//! The client is our own thin one over `postgres-protocol`. COPY sends a message for every row, and
+//! The client is our own thin one over `postgres-protocol`. Every row is a message of its own, and
 //! reading those in place takes a fraction of the CPU that an asynchronous driver spends on them.
 
 mod connection;
@@ -9,7 +9,7 @@ mod errors;
 mod login;
 mod settings;
 
-pub(crate) use connection::{Connection, Described};
+pub(crate) use connection::{Connection, Described, Form};
 pub(crate) use dialect::{Postgres, is_text};
 pub(crate) use settings::settings;
 

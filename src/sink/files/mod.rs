@@ -18,11 +18,14 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
+use rustix::fs::{AtFlags, statat};
+use rustix::io::Errno;
+
 pub(super) use self::delimited::write_tsv;
 pub(crate) use self::gauge::Gauge;
 use self::names::{MANIFEST, SUCCESS};
 use super::{Records, Sink, Undone, Writer};
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::hook;
 use crate::job::{Job, Target};
 use crate::model::{Package, Plan, PortionId};
@@ -93,18 +96,30 @@ impl Sink for Files {
         durable::publish(&self.folder, &packages.iter().map(|package| package.path.as_str()).collect::<Vec<_>>())
     }
 
-    fn holds(&self, package: &Package) -> Result<bool> {
-        let path = self.folder.join(&package.path);
-        match path.metadata() {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(false),
-            found => Ok(found.doing("read", &path)?.len() == package.bytes),
-        }
+    fn lost(&self, records: &dyn Records) -> Result<Vec<Package>> {
+        // From the open folder, the system has only a file's own name to look up.
+        let folder = fs::File::open(&self.folder).doing("read", &self.folder)?;
+        let mut lost: Vec<Package> = Vec::new();
+        records.each_package(&mut |package| {
+            let is_whole = match statat(&folder, &package.path, AtFlags::empty()) {
+                Ok(file) => file.st_size as u64 == package.bytes,
+                Err(Errno::NOENT) => false,
+                Err(error) => return Err(Error::io("read", &self.folder.join(&package.path), error.into())),
+            };
+            if !is_whole && lost.last().is_none_or(|last| last.portion != package.portion) {
+                lost.push(package);
+            }
+            Ok(())
+        })?;
+        Ok(lost)
     }
 
     fn sweep(&self, records: &dyn Records) -> Result<()> {
-        let mut emptied = BTreeSet::new();
+        let (recorded, mut emptied) = (records.package_numbers()?, BTreeSet::new());
         folder::each_file(&self.folder, &mut |path| {
-            if self.is_leftover(path, records)? && durable::remove(&self.folder.join(path))? {
+            // Nearly every file is, and this spares asking the records about each.
+            let is_recorded = names::parse_part(path).is_some_and(|part| recorded.binary_search(&part).is_ok());
+            if !is_recorded && self.is_leftover(path, records)? && durable::remove(&self.folder.join(path))? {
                 emptied.extend(durable::folders_above(path));
             }
             Ok(())

@@ -1,14 +1,26 @@
-//! A connection that loads one batch on a thread of its own, while its worker reads the next.
+//! A connection that loads batches on a thread of its own, while its worker reads the next.
 
 use std::panic::resume_unwind;
 use std::thread::{self, JoinHandle};
 
+use crossbeam_channel::Sender;
+
 use super::database::Database;
 use crate::error::{Error, Result};
 
+/// Keeps the target busy while the worker waits for the source, or for a core.
+const QUEUED_LOADS: usize = 4;
+
+type Load = Box<dyn FnOnce(&mut dyn Database) -> Result<()> + Send>;
+
 pub(super) struct Loader {
     idle: Option<Box<dyn Database>>,
-    busy: Option<JoinHandle<Result<Box<dyn Database>>>>,
+    busy: Option<Busy>,
+}
+
+struct Busy {
+    loads: Sender<Load>,
+    thread: JoinHandle<Result<Box<dyn Database>>>,
 }
 
 impl Loader {
@@ -16,26 +28,36 @@ impl Loader {
         Self { idle: Some(db), busy: None }
     }
 
-    /// Waits for the last load, and gives its error if it failed.
+    /// Waits for the loads, and gives the error of one that failed.
     pub fn db(&mut self) -> Result<&mut dyn Database> {
         if let Some(busy) = self.busy.take() {
-            self.idle = Some(busy.join().unwrap_or_else(|panic| resume_unwind(panic))?);
+            self.idle = Some(busy.finish().unwrap_or_else(|panic| resume_unwind(panic))?);
         }
         Ok(&mut **self.idle.as_mut().ok_or_else(closed)?)
     }
 
     pub fn start(&mut self, load: impl FnOnce(&mut dyn Database) -> Result<()> + Send + 'static) -> Result<()> {
-        self.db()?;
-        let mut db = self.idle.take().ok_or_else(closed)?;
-        self.busy = Some(thread::spawn(move || load(&mut *db).map(|()| db)));
-        Ok(())
+        if let Some(mut db) = self.idle.take() {
+            let (loads, queued) = crossbeam_channel::bounded::<Load>(QUEUED_LOADS);
+            let thread = thread::spawn(move || queued.into_iter().try_for_each(|load| load(&mut *db)).map(|()| db));
+            self.busy = Some(Busy { loads, thread });
+        }
+        // Only a load that failed closes the queue.
+        self.busy.as_ref().ok_or_else(closed)?.loads.send(Box::new(load)).or_else(|_| self.db().and(Err(closed())))
+    }
+}
+
+impl Busy {
+    fn finish(self) -> thread::Result<Result<Box<dyn Database>>> {
+        drop(self.loads);
+        self.thread.join()
     }
 }
 
 impl Drop for Loader {
     /// The next attempt must not meet this one's transaction.
     fn drop(&mut self) {
-        drop(self.busy.take().map(JoinHandle::join));
+        drop(self.busy.take().map(Busy::finish));
     }
 }
 

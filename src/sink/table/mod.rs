@@ -238,10 +238,6 @@ impl Sink for Table {
         Ok(())
     }
 
-    fn holds(&self, _: &Package) -> Result<bool> {
-        Ok(true)
-    }
-
     fn ledger(&self) -> Result<Option<Vec<Delivery>>> {
         let mut visit = self.visit(&self.stop)?;
         visit.ledger.deliveries(&mut *visit.db, &visit.table.name).map(Some)

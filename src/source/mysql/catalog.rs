@@ -18,10 +18,7 @@ pub(super) fn describe(connection: &mut Connection, select: &str) -> Result<Rela
 pub(crate) fn table(connection: &mut Connection, wanted: &str) -> Result<(Relation, String)> {
     let Table { schema, name, kind, .. } = names::resolve(wanted, &mut |candidates| {
         let filter = match candidates {
-            Some(names) => format!(
-                "lower(table_name) IN (lower({}))",
-                names.iter().map(|name| Mysql::text(name)).collect::<Vec<_>>().join("), lower(")
-            ),
+            Some(wanted) => names::is_among("table_name", wanted, Mysql::text),
             None => "table_schema NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')".to_owned(),
         };
         connection.fetch(&format!("{TABLES} WHERE {filter}"))

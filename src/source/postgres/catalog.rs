@@ -64,10 +64,7 @@ pub(super) fn family(from: &str) -> String {
 pub(crate) fn table(connection: &mut Connection, wanted: &str) -> Result<(Relation, String)> {
     let Table { schema, name, kind, .. } = names::resolve(wanted, &mut |candidates| {
         let filter = match candidates {
-            Some(names) => format!(
-                "lower(relname) IN (lower({}))",
-                names.iter().map(|name| Postgres::text(name)).collect::<Vec<_>>().join("), lower(")
-            ),
+            Some(wanted) => names::is_among("relname", wanted, Postgres::text),
             None => "nspname NOT IN ('pg_catalog', 'information_schema')".to_owned(),
         };
         connection.fetch(&format!("{TABLES} AND {filter}"))

@@ -1,8 +1,8 @@
 //! PostgreSQL as a source.
 
 pub(crate) mod catalog;
-mod copy;
 mod outline;
+mod row;
 mod snapshot;
 
 use std::sync::Arc;
@@ -92,15 +92,10 @@ impl Session for Backend {
     }
 
     fn rows(&mut self, select: &str, fields: &[Field], rows: &mut Collector) -> Result<()> {
-        let mut decoder = copy::Decoder::new(fields, rows.width());
+        let decoder = row::Decoder::new(fields, rows.width());
         // The server's own workers only pass a table's rows on to one process, which costs half as much again.
-        let (before, after) = if self.reads_table {
-            ("SET max_parallel_workers_per_gather = 0;", "RESET max_parallel_workers_per_gather")
-        } else {
-            ("", "")
-        };
-        let copy = format!("{before} COPY ({select}\n) TO STDOUT (FORMAT binary); {after}");
-        self.connection.copy_out(&copy, |message| decoder.decode(message, rows))
+        let setting = self.reads_table.then_some(("max_parallel_workers_per_gather", "0"));
+        self.connection.rows(select, &decoder.forms(), setting, |values| decoder.decode(values, rows))
     }
 
     fn values(&mut self, select: &str, each: &mut dyn FnMut(Vec<Value>) -> Result<()>) -> Result<()> {

@@ -67,6 +67,12 @@ pub(in crate::source) fn resolve(wanted: &str, lookup: Lookup) -> Result<Table> 
     })
 }
 
+/// A condition that a catalogue's column holds one of some names, in any letter case.
+pub(in crate::source) fn is_among(column: &str, names: &[String], literal: fn(&str) -> String) -> String {
+    let lowered: Vec<String> = names.iter().map(|name| format!("lower({})", literal(name))).collect();
+    format!("lower({column}) IN ({})", lowered.join(", "))
+}
+
 /// The schema, if any, and the name of a table that is yet to be made.
 pub(crate) fn split_name(text: &str) -> (Option<String>, String) {
     let is_outside_quotes = |dot: &usize| text[..*dot].matches(['"', '`']).count().is_multiple_of(2);

@@ -26,7 +26,7 @@ impl Row<'_> {
     #[inline(always)]
     pub fn get(&self, column: usize) -> ValueRef<'_> {
         let value = match self {
-            Self::Arguments(values) => values[column],
+            Self::Arguments(last_first) => last_first[last_first.len() - 1 - column],
             Self::Stepped(row) => return row.get_ref_unwrap(column),
         };
         // SAFETY: the arguments are valid during the call, and each is only asked for in its own
@@ -39,9 +39,12 @@ impl Row<'_> {
                     slice::from_raw_parts(start, length as usize)
                 }
             };
+            // Two tests are predicted better than the jump that five arms would compile to.
             match ffi::sqlite3_value_type(value) {
-                ffi::SQLITE_INTEGER => ValueRef::Integer(ffi::sqlite3_value_int64(value)),
-                ffi::SQLITE_FLOAT => ValueRef::Real(ffi::sqlite3_value_double(value)),
+                number @ ..=ffi::SQLITE_FLOAT => match number {
+                    ffi::SQLITE_INTEGER => ValueRef::Integer(ffi::sqlite3_value_int64(value)),
+                    _ => ValueRef::Real(ffi::sqlite3_value_double(value)),
+                },
                 ffi::SQLITE_TEXT => ValueRef::Text(bytes(ffi::sqlite3_value_text(value))),
                 ffi::SQLITE_BLOB => ValueRef::Blob(bytes(ffi::sqlite3_value_blob(value).cast())),
                 _ => ValueRef::Null,
@@ -65,9 +68,11 @@ pub(super) fn each_row<F: FnMut(Row) -> Result<()>>(
         }
         return Ok(());
     }
-    let columns = (0..width).map(|column| format!("c{column}")).collect::<Vec<_>>().join(",");
-    let select =
-        format!("WITH apportion_rows({columns}) AS ({select}) SELECT apportion_take({columns}) FROM apportion_rows");
+    let mut columns: Vec<String> = (0..width).map(|column| format!("c{column}")).collect();
+    let named = format!("WITH apportion_rows({}) AS ({select})", columns.join(","));
+    // Asked for the last column first, SQLite reads a record's header in one go, and not a piece for each column.
+    columns.reverse();
+    let select = format!("{named} SELECT apportion_take({}) FROM apportion_rows", columns.join(","));
     let mut taker = Taker { each, error: None, panic: None };
     let outcome = {
         let _registration = Registration::new(connection, &mut taker)?;

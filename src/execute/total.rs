@@ -7,11 +7,11 @@ use crate::model::{Event, Routing, Selection, Snapshot};
 
 impl Execution<'_> {
     /// Each request is checked alone. This catches rows that came, went or moved between requests.
-    pub(super) fn reconcile(&self) -> Result<()> {
+    pub(super) fn check_total(&self) -> Result<()> {
         if self.source.snapshot() != Some(Snapshot::UNTRACKED) || self.job.run.assume_unchanged {
             return Ok(());
         }
-        let (covered, extracted) = (self.covered()?, self.state.status(true)?.rows);
+        let (covered, extracted) = (self.covered()?, self.state.progress()?.rows);
         let to_accept = "resume with --assume-unchanged to accept the rows as they are";
         let mut retry = 0;
         loop {

@@ -1,14 +1,16 @@
 //! Loading into SQLite.
 
+mod feed;
+
 use std::path::Path;
 
 use arrow_array::RecordBatch;
-use rusqlite::types::ValueRef;
+
 use rusqlite::{Connection, OpenFlags};
 
 use super::database::{Database, Name, Swap};
 use super::layout::name_list;
-use crate::columnar::{Cell, View};
+use crate::columnar::View;
 use crate::db::Dialect;
 use crate::db::sqlite::{self, Sqlite};
 use crate::error::{Error, IoContext, Result};
@@ -19,8 +21,6 @@ use crate::stop::Stop;
 
 /// The most digits that SQLite's floats keep.
 const EXACT_DIGITS: u8 = 15;
-/// Values to a statement. Several rows in one spare most of the cost of running it.
-const VALUES_AT_ONCE: usize = 512;
 
 struct File(Connection);
 
@@ -33,8 +33,11 @@ pub(super) fn connect(path: &Path, makes_file: bool, stop: &Stop) -> Result<Box<
         Connection::open_in_memory()?
     };
     sqlite::stop_with(&mut connection, stop)?;
-    // With foreign keys on, dropping a replaced table would delete rows of others.
-    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA cache_size = -32000; PRAGMA foreign_keys = OFF; PRAGMA legacy_alter_table = ON")?;
+    // With foreign keys on, dropping a replaced table would delete rows of others. Only a new file takes the page size.
+    connection.execute_batch(
+        "PRAGMA page_size = 16384; PRAGMA synchronous = FULL; PRAGMA cache_size = -32000; \
+         PRAGMA foreign_keys = OFF; PRAGMA legacy_alter_table = ON",
+    )?;
     Ok(Box::new(File(connection)))
 }
 
@@ -114,28 +117,15 @@ impl Database for File {
     }
 
     fn load(&mut self, table: &str, fields: &[Field], rows: &RecordBatch) -> Result<()> {
-        let (views, names) = (View::all(rows), name_list(&Sqlite, fields.iter().map(|field| &field.name)));
-        let (mut start, mut text) = (0, Vec::new());
-        for step in [(VALUES_AT_ONCE / fields.len()).max(1), 1] {
-            let values = vec![format!("({})", vec!["?"; fields.len()].join(",")); step].join(",");
-            // The table's own ON CONFLICT clauses could drop rows.
-            let mut insert =
-                self.0.prepare_cached(&format!("INSERT OR ABORT INTO {table} ({names}) VALUES {values}"))?;
-            while start + step <= rows.num_rows() {
-                for row in 0..step {
-                    for (place, view) in (1 + row * views.len()..).zip(&views) {
-                        insert.raw_bind_parameter(place, stored(view.cell(start + row), &mut text))?;
-                    }
-                }
-                match insert.raw_execute().map_err(Error::from) {
-                    Ok(_) => start += step,
-                    // Only the statement is undone, and single rows will show which is to blame.
-                    Err(error) if error.code() == Some("constraint") && step > 1 => break,
-                    Err(error) => return Err(with_values(error, fields, &views, start)),
-                }
+        let names = name_list(&Sqlite, fields.iter().map(|field| &field.name));
+        // The table's own ON CONFLICT clauses could drop rows. FAIL needs no journal of its own, and leaves the
+        // earlier rows counted, until the transaction is rolled back.
+        feed::insert(&self.0, &format!("INSERT OR FAIL INTO {table} ({names})"), rows).map_err(|error| {
+            match error.code() {
+                Some("constraint") => with_values(error, fields, rows, self.0.changes() as usize),
+                _ => error,
             }
-        }
-        Ok(())
+        })
     }
 
     fn swap(&mut self, Swap { staging, table, old, key }: &Swap) -> Result<()> {
@@ -179,32 +169,10 @@ impl File {
 }
 
 /// SQLite names a constraint's columns, as in `t.a, t.b`, but not their values.
-fn with_values(error: Error, fields: &[Field], views: &[View], row: usize) -> Error {
+fn with_values(error: Error, fields: &[Field], rows: &RecordBatch, row: usize) -> Error {
     let message = format!("{error},");
-    let blamed = fields.iter().zip(views).filter(|(field, _)| message.contains(&format!(".{},", field.name)));
+    let blamed = fields.iter().zip(View::all(rows)).filter(|(field, _)| message.contains(&format!(".{},", field.name)));
     let values: Vec<String> =
         blamed.map(|(field, view)| format!("{} = {:?}", field.name, shortened(&view.cell(row).text(), 60))).collect();
     if values.is_empty() { error } else { error.within(values.join(", ")) }
-}
-
-/// What SQLite has no storage class for goes in as its text.
-#[inline(always)]
-fn stored<'a>(cell: Cell<'a>, text: &'a mut Vec<u8>) -> ValueRef<'a> {
-    match cell {
-        Cell::Null => ValueRef::Null,
-        Cell::Bool(truth) => ValueRef::Integer(truth.into()),
-        Cell::Int(n) => ValueRef::Integer(n),
-        Cell::Float32(n) => ValueRef::Real(n.into()),
-        Cell::Float64(n) => ValueRef::Real(n),
-        Cell::Decimal(digits, scale @ 1..=EXACT_DIGITS) if digits.abs() < 10_i128.pow(EXACT_DIGITS.into()) => {
-            ValueRef::Real(digits as i64 as f64 / 10_i64.pow(scale.into()) as f64)
-        }
-        Cell::Text(text) => ValueRef::Text(text),
-        Cell::Bytes(bytes) => ValueRef::Blob(bytes),
-        _ => {
-            text.clear();
-            cell.write_text(text);
-            ValueRef::Text(text)
-        }
-    }
 }
