@@ -4,19 +4,22 @@ pub(crate) const MICROS_PER_DAY: i64 = 86_400_000_000;
 /// 0001-01-01 to 9999-12-31, in days since 1970.
 pub(crate) const DAYS: std::ops::RangeInclusive<i64> = -719_162..=2_932_896;
 
-/// chrono's general dates cost several times as much, which shows in a table of dates.
 #[inline(always)]
 pub(super) fn parse_date(text: &[u8]) -> Option<i32> {
-    const DAYS_BEFORE_MONTH: [u32; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
-    const DAYS_BEFORE_1970: i32 = 719_162;
     let &[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = text else { return None };
-    let [century, year_in_century, month, day] = four_pairs([y1, y2, y3, y4, m1, m2, d1, d2])?;
-    let is_leap = (if year_in_century == 0 { century } else { year_in_century }).is_multiple_of(4);
+    let [century, year, month, day] = four_pairs([y1, y2, y3, y4, m1, m2, d1, d2])?;
+    days_of(century * 100 + year, month, day)
+}
+
+/// The days since 1970 of a date in the years 1 to 9999. chrono's general dates cost several times as much.
+#[inline(always)]
+pub(crate) fn days_of(year: u32, month: u32, day: u32) -> Option<i32> {
+    const DAYS_BEFORE_MONTH: [u32; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
+    let is_leap = year.is_multiple_of(4) & (!year.is_multiple_of(100) | year.is_multiple_of(16));
     let days_through = |month: u32| Some(DAYS_BEFORE_MONTH.get(month as usize)? + u32::from(is_leap & (month >= 2)));
-    let (years, ordinal) =
-        ((century * 100 + year_in_century).checked_sub(1)?, days_through(month.checked_sub(1)?)? + day.checked_sub(1)?);
-    (ordinal < days_through(month)?)
-        .then(|| (years * 365 + years / 4 - years / 100 + years / 400 + ordinal) as i32 - DAYS_BEFORE_1970)
+    let (years, ordinal) = (year.checked_sub(1)?, days_through(month.checked_sub(1)?)? + day.checked_sub(1)?);
+    (year <= 9999 && ordinal < days_through(month)?)
+        .then(|| (years * 365 + years / 4 - years / 100 + years / 400 + ordinal) as i32 + *DAYS.start() as i32)
 }
 
 /// `HH:MM`, `HH:MM:SS` or `HH:MM:SS.ffffff`.

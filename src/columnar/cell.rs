@@ -58,15 +58,6 @@ impl<'a> Cell<'a> {
         }
     }
 
-    /// A server's text of a decimal. What is no number, such as NaN, stays text.
-    #[inline(always)]
-    pub(crate) fn decimal(text: &'a [u8], scale: u8) -> Self {
-        match digits::parse_short(text, scale) {
-            Some(digits) => Self::Decimal(digits.into(), scale),
-            None => Self::parse(text, ColumnType::Decimal(38, scale)).unwrap_or(Self::Text(text)),
-        }
-    }
-
     /// The same cell if it is a number, which borrows nothing.
     pub(crate) fn detached(self) -> Option<Cell<'static>> {
         Some(match self {

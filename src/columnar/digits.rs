@@ -9,7 +9,9 @@ const SIXTEEN_PLACES: u64 = EIGHT_PLACES * EIGHT_PLACES;
 #[inline(always)]
 pub(super) fn write(n: i128, scale: u8, out: &mut Vec<u8>) {
     let scale = usize::from(scale);
-    append([b'-'], usize::from(n < 0), out);
+    if n < 0 {
+        out.push(b'-');
+    }
     match u64::try_from(n.unsigned_abs()) {
         Ok(magnitude @ ..EIGHT_PLACES) if scale < 8 => write_short(magnitude, scale, out),
         Ok(magnitude) if scale < 16 => write_long(magnitude, scale, out),
@@ -19,9 +21,9 @@ pub(super) fn write(n: i128, scale: u8, out: &mut Vec<u8>) {
 
 #[inline(always)]
 fn write_short(n: u64, scale: usize, out: &mut Vec<u8>) {
-    let digits = spread(n);
-    let zeros = (digits.trailing_zeros() as usize / 8).min(7 - scale);
-    let text = digits | u64::from_le_bytes([b'0'; 8]);
+    // Not counted in the digits, so that what is written next need not wait for them.
+    let zeros = 7 - ((n as u32 | 1).ilog10() as usize).max(scale);
+    let text = spread(n) | u64::from_le_bytes([b'0'; 8]);
     append((text >> (8 * zeros)).to_le_bytes(), 8 - zeros - scale, out);
     if scale > 0 {
         append((text >> (8 * (7 - scale)) & !0xff | u64::from(b'.')).to_le_bytes(), 1 + scale, out);
@@ -67,9 +69,15 @@ fn append<const N: usize>(bytes: [u8; N], length: usize, out: &mut Vec<u8>) {
     out.truncate(end);
 }
 
-/// Like [`parse`], for no more than 18 characters with exactly `scale` places: what servers mostly send.
+/// A server's text of a decimal, times `10^scale`. `None` for what is no number, such as NaN.
 #[inline(always)]
-pub(super) fn parse_short(text: &[u8], scale: u8) -> Option<i64> {
+pub(crate) fn decimal_digits(text: &[u8], scale: u8) -> Option<i128> {
+    parse_short(text, scale).map(i128::from).or_else(|| parse(str::from_utf8(text).ok()?, scale))
+}
+
+/// Like [`parse`], for no more than 18 characters with exactly `scale` places.
+#[inline(always)]
+fn parse_short(text: &[u8], scale: u8) -> Option<i64> {
     let unsigned = text.strip_prefix(b"-").unwrap_or(text);
     let (whole, fraction) = match unsigned.split_at_checked(unsigned.len().checked_sub(scale.into())?)? {
         ([whole @ .., b'.'], fraction) | (whole, fraction @ []) if (1..=18).contains(&unsigned.len()) => {

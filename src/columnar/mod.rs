@@ -11,10 +11,11 @@ mod list;
 mod tagged;
 mod view;
 
-pub(crate) use calendar::{DAYS, MICROS_PER_DAY};
+pub(crate) use calendar::{DAYS, MICROS_PER_DAY, days_of};
 pub use cell::Cell;
 pub(crate) use checksum::{all_row_hashes, row_hashes};
 pub use collector::Collector;
 pub(crate) use collector::{Batch, Misfit, arrow_schema, batch_bytes};
 pub(crate) use convert::convert;
+pub(crate) use digits::decimal_digits;
 pub(crate) use view::View;

@@ -99,6 +99,12 @@ impl<'a> View<'a> {
         }
     }
 
+    /// A cell's text form. A loop that passed its own cell to a call would have to keep every cell in memory.
+    #[inline(never)]
+    pub fn text(&self, row: usize) -> String {
+        self.cell(row).text()
+    }
+
     /// All of a text or bytes column's values, end to end, to search at once.
     pub fn joined(&self) -> Option<&'a [u8]> {
         match self.values {

@@ -48,6 +48,18 @@ fn every_split_covers_a_table_with_or_without_a_key_or_indexes(engine: Engine) {
     }
 }
 
+fn sorted_files_have_exactly_the_rows_asked_for(engine: Engine) {
+    let sandbox = Sandbox::on(engine, &orders(KEYS[0]));
+    // Few values with NULL among them, then one for each row; several cuts in one value, and one at the very end.
+    for (order, limit) in [("g", 7), ("g", 100), ("d,g", 25), ("d", 499), ("g", 500), ("v", 120)] {
+        let folder = format!("{order}-{limit}");
+        sandbox.run_into(&folder, &format!("--order-by {order} --split rows:limit={limit}")).succeeds();
+        let (out, sorted) = (sandbox.folder(&folder), format!("SELECT n FROM t ORDER BY {order}, n"));
+        assert_eq!(out.numbers(), sandbox.source.numbers(&sorted), "{folder}");
+        assert_eq!(out.rows_per_file(), Vec::from_iter([(); 500].chunks(limit).map(<[()]>::len)), "{folder}");
+    }
+}
+
 fn every_split_covers_a_view(engine: Engine) {
     let sandbox = Sandbox::on(engine, &(orders(KEYS[0]) + "CREATE VIEW most AS SELECT * FROM t WHERE n < 500"));
     assert_every_split_covers(&sandbox, "--table most", 499);
@@ -146,6 +158,7 @@ fn a_changed_column_gets_refused_by_name(engine: Engine) {
 
 test_on!([Sqlite, Postgres, Mysql, SqliteByOdbc, PostgresByOdbc]:
     every_split_covers_a_table_with_or_without_a_key_or_indexes,
+    sorted_files_have_exactly_the_rows_asked_for,
     every_split_covers_a_view,
     every_split_covers_a_query,
     every_split_covers_an_empty_table,

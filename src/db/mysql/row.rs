@@ -1,11 +1,10 @@
 //! Rows of the binary protocol, read in place.
 
-use chrono::NaiveDate;
 use mysql_common::constants::{ColumnFlags, ColumnType as Wire};
 use mysql_common::packets::Column;
 
 use super::packets::length;
-use crate::columnar::Cell;
+use crate::columnar::{Cell, days_of, decimal_digits};
 use crate::db::wire::{Bytes, garbled};
 use crate::error::Result;
 use crate::model::{ColumnType, Field};
@@ -109,10 +108,18 @@ pub(super) fn decode(payload: &[u8], layouts: &[Layout], out: &mut impl Cells) -
             Layout::Text => out.cell(column, Cell::Text(sized(&mut row)?)),
             Layout::Bytes => out.cell(column, Cell::Bytes(sized(&mut row)?)),
             Layout::Bits => out.cell(column, unsigned(number(sized(&mut row)?.iter()))),
-            Layout::Decimal(scale) => out.cell(column, Cell::decimal(sized(&mut row)?, scale)),
-            Layout::Date | Layout::Timestamp | Layout::Instant => match moment(sized(&mut row)?, layout)? {
-                Ok(cell) => out.cell(column, cell),
-                Err(text) => out.cell(column, Cell::Text(text.as_bytes())),
+            Layout::Decimal(scale) => {
+                let text = sized(&mut row)?;
+                match decimal_digits(text, scale) {
+                    Some(digits) => out.cell(column, Cell::Decimal(digits, scale)),
+                    None => out.cell(column, Cell::Text(text)),
+                }
+            }
+            Layout::Date | Layout::Timestamp | Layout::Instant => match (moment(sized(&mut row)?, layout)?, layout) {
+                (Ok((days, _)), Layout::Date) => out.cell(column, Cell::Date(days)),
+                (Ok((_, micros)), Layout::Instant) => out.cell(column, Cell::Instant(micros)),
+                (Ok((_, micros)), _) => out.cell(column, Cell::Timestamp(micros)),
+                (Err(text), _) => out.cell(column, Cell::Text(text.as_bytes())),
             },
             Layout::Time => out.cell(column, Cell::Text(duration(sized(&mut row)?)?.as_bytes())),
         }
@@ -137,21 +144,21 @@ fn unsigned(n: u64) -> Cell<'static> {
 /// The server leaves out the trailing parts that are zero.
 #[inline(always)]
 fn padded<const N: usize>(bytes: &[u8]) -> Result<[u8; N]> {
-    if bytes.len() > N {
-        Err(garbled())
-    } else {
-        Ok(std::array::from_fn(|place| bytes.get(place).copied().unwrap_or(0)))
+    // A date alone is the usual case, and a copy of known length.
+    let mut all = [0; N];
+    match bytes.len() {
+        4 => all[..4].copy_from_slice(bytes),
+        length => all.get_mut(..length).ok_or_else(garbled)?.copy_from_slice(bytes),
     }
+    Ok(all)
 }
 
-/// What is on no calendar, such as 0000-00-00, comes as its text.
+/// The days and the microseconds since 1970. What is on no calendar, such as 0000-00-00, comes as its text.
 #[inline(always)]
-fn moment(bytes: &[u8], layout: Layout) -> Result<std::result::Result<Cell<'static>, String>> {
+fn moment(bytes: &[u8], layout: Layout) -> Result<std::result::Result<(i32, i64), String>> {
     let [y1, y2, month, day, hour, minute, second, micros @ ..] = padded::<11>(bytes)?;
     let (year, micros) = (u16::from_le_bytes([y1, y2]), u32::from_le_bytes(micros));
-    let Some(date) =
-        NaiveDate::from_ymd_opt(year.into(), month.into(), day.into()).filter(|_| (1..=9999).contains(&year))
-    else {
+    let Some(days) = days_of(u32::from(year), month.into(), day.into()) else {
         let time = if matches!(layout, Layout::Date) {
             String::new()
         } else {
@@ -159,16 +166,8 @@ fn moment(bytes: &[u8], layout: Layout) -> Result<std::result::Result<Cell<'stat
         };
         return Ok(Err(format!("{year:04}-{month:02}-{day:02}{time}")));
     };
-    let days = date.to_epoch_days();
-    let all_micros = || {
-        (((i64::from(days) * 24 + i64::from(hour)) * 60 + i64::from(minute)) * 60 + i64::from(second)) * 1_000_000
-            + i64::from(micros)
-    };
-    Ok(Ok(match layout {
-        Layout::Date => Cell::Date(days),
-        Layout::Instant => Cell::Instant(all_micros()),
-        _ => Cell::Timestamp(all_micros()),
-    }))
+    let seconds = ((i64::from(days) * 24 + i64::from(hour)) * 60 + i64::from(minute)) * 60 + i64::from(second);
+    Ok(Ok((days, seconds * 1_000_000 + i64::from(micros))))
 }
 
 /// As text, because a TIME may be negative or last for days.

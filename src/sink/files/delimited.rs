@@ -105,7 +105,7 @@ impl Lines for Delimited {
                 Cell::Null => out.extend_from_slice(&self.null),
                 Cell::Text(text) => self.text(text, *plain, out),
                 cell if self.any_cell_may_clash || matches!(cell, Cell::Bytes(_) | Cell::List(_)) => {
-                    self.text(cell.text().as_bytes(), false, out)
+                    self.text(view.text(row).as_bytes(), false, out)
                 }
                 cell => cell.write_text(out),
             }

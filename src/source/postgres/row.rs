@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use crate::columnar::{Cell, Collector, DAYS, MICROS_PER_DAY};
+use crate::columnar::{Cell, Collector, DAYS, MICROS_PER_DAY, decimal_digits};
 use crate::db::postgres::{EPOCH_DAYS, Form};
 use crate::db::{Bytes, garbled};
 use crate::error::Result;
@@ -54,7 +54,10 @@ fn push(out: &mut Collector, column: usize, kind: ColumnType, value: &[u8]) -> R
         T::Int64 | T::UInt64 => out.push(column, Cell::Int(i64::from_be_bytes(exactly(value)?))),
         T::Float32 => out.push(column, Cell::Float32(f32::from_be_bytes(exactly(value)?))),
         T::Float64 => out.push(column, Cell::Float64(f64::from_be_bytes(exactly(value)?))),
-        T::Decimal(_, scale) => out.push(column, Cell::decimal(value, scale)),
+        T::Decimal(_, scale) => match decimal_digits(value, scale) {
+            Some(digits) => out.push(column, Cell::Decimal(digits, scale)),
+            None => out.push(column, Cell::Text(value)),
+        },
         T::Time => match i64::from_be_bytes(exactly(value)?) {
             micros @ 0..MICROS_PER_DAY => out.push(column, Cell::Time(micros)),
             _ => out.push(column, Cell::Text(b"24:00:00")),

@@ -121,7 +121,48 @@ fn the_padding_of_a_fixed_text_is_no_loss(engine: Engine) {
     }
 }
 
+fn decimals_of_every_length_and_scale_arrive_whole(engine: Engine) {
+    let mut random = fastrand::Rng::with_seed(1);
+    let scales = [0, 1, 2, 3, 4, 5, 8, 11, 20];
+    let mut value = |digits: usize, scale: usize| {
+        let number: String = (0..digits).map(|_| *random.choice(&['0', '0', '1', '5', '9']).unwrap()).collect();
+        format!("{}0{number}e-{scale}", if random.bool() { "-" } else { "" })
+    };
+    let rows: Vec<String> =
+        (0..390).map(|n| format!("({n}, {})", scales.map(|scale| value(n / 10, scale)).join(", "))).collect();
+    let columns = scales.map(|scale| format!("s{scale} numeric(38,{scale})")).join(", ");
+    let sql = format!("CREATE TABLE t(n int PRIMARY KEY, {columns}); INSERT INTO t VALUES {}", rows.join(", "));
+    let load = Load::from(Sandbox::on(engine, &sql), engine);
+    load.run("").succeeds();
+    assert_eq!(
+        load.query("SELECT * FROM u ORDER BY n"),
+        super::rows(&load.sandbox.source, "SELECT * FROM t ORDER BY n")
+    );
+}
+
+#[test]
+fn the_row_that_breaks_a_constraint_in_sqlite_is_named_wherever_it_is_in_its_batch() {
+    for clash in [1, 2, 700, 1000] {
+        let load = Load::new(Engine::Sqlite, &numbered(1000));
+        load.execute(&format!("CREATE TABLE u(n INT UNIQUE ON CONFLICT IGNORE, v); INSERT INTO u(n) VALUES ({clash})"));
+        load.run("--if-exists append").exits(1).says(&format!("n = \"{clash}\""));
+        assert_eq!(load.numbers(), [clash]);
+    }
+}
+
+#[test]
+fn a_table_of_sqlite_s_greatest_width_is_loaded() {
+    let names: Vec<String> = (1..2000).map(|place| format!("c{place} DEFAULT {place}")).collect();
+    let load =
+        Load::new(Engine::Sqlite, &format!("CREATE TABLE t(n, {}); INSERT INTO t(n) VALUES (7)", names.join(",")));
+    load.run("").succeeds();
+    assert_eq!(load.query("SELECT * FROM u"), rows(&load.sandbox.source, "SELECT * FROM t"));
+}
+
 test_on!([Sqlite, Postgres, Mysql]: a_value_that_would_change_fails_its_portion, the_cast_that_a_message_names_helps);
 test_on!([Postgres, Mysql]: the_padding_of_a_fixed_text_is_no_loss);
-test_on!([Postgres]: a_value_that_its_own_engine_would_change_fails_its_portion);
+test_on!([Postgres]:
+    a_value_that_its_own_engine_would_change_fails_its_portion,
+    decimals_of_every_length_and_scale_arrive_whole,
+);
 test_on!([Mysql]: a_value_that_an_insert_would_change_fails_its_portion);

@@ -55,28 +55,30 @@ fn binary(cell: Cell, kind: ColumnType, out: &mut Vec<u8>) {
     }
 }
 
-/// Digits in base 10,000, whose groups end at the decimal point.
+/// Digits in base 10,000, whose groups end at the decimal point. The server drops leading zeros.
+#[inline(always)]
 fn numeric(digits: i128, scale: u8, out: &mut Vec<u8>) {
-    // Dividing 128-bit numbers is slow, and seldom needed.
-    let divide = |n: u128, by: u64| {
-        u64::try_from(n)
-            .map_or_else(|_| (n / u128::from(by), (n % u128::from(by)) as u64), |n| ((n / by).into(), n % by))
+    let filler = [1, 1000, 100, 10][usize::from(scale % 4)];
+    let head = |groups: u16| {
+        let weight = groups as i16 - 1 - i16::from(scale.div_ceil(4));
+        [0, 8 + 2 * groups, groups, weight as u16, if digits < 0 { 0x4000 } else { 0 }, scale.into()]
+            .map(u16::to_be_bytes)
     };
-    let (mut groups, mut count, mut rest) = ([0_u16; 12], 0, digits.unsigned_abs());
-    let figures = u32::from(scale % 4);
-    if figures > 0 {
-        let last;
-        (rest, last) = divide(rest, 10_u64.pow(figures));
-        (groups[0], count) = ((last * 10_u64.pow(4 - figures)) as u16, 1);
+    // Most numbers are short, and a fixed length spares them every branch.
+    if let Ok(n @ ..1_000_000_000) = u64::try_from(digits.unsigned_abs()) {
+        let n = n * filler;
+        out.extend_from_slice(head(3).as_flattened());
+        let groups = [n / 100_000_000, n / 10_000 % 10_000, n % 10_000];
+        return out.extend_from_slice(groups.map(|group| (group as u16).to_be_bytes()).as_flattened());
     }
+    let (mut groups, mut count) = ([[0; 2]; 11], 0);
+    let (mut rest, mut filler) = (digits.unsigned_abs(), u128::from(filler));
     while rest > 0 {
-        let group;
-        (rest, group) = divide(rest, 10_000);
-        groups[count] = group as u16;
+        let base = 10_000 / filler;
         count += 1;
+        groups[groups.len() - count] = ((rest % base * filler) as u16).to_be_bytes();
+        (rest, filler) = (rest / base, 1);
     }
-    let weight = count as i16 - 1 - i16::from(scale.div_ceil(4));
-    out.extend_from_slice(&(8 + 2 * count as i32).to_be_bytes());
-    let head = [count as u16, weight as u16, if digits < 0 { 0x4000 } else { 0 }, scale.into()];
-    head.iter().chain(groups[..count].iter().rev()).for_each(|word| out.extend_from_slice(&word.to_be_bytes()));
+    out.extend_from_slice(head(count as u16).as_flattened());
+    out.extend_from_slice(groups[groups.len() - count..].as_flattened());
 }
