@@ -10,7 +10,8 @@ use super::{Cell, View};
 use crate::error::{Error, Result};
 use crate::model::Column;
 
-const MOST_ROWS: usize = 8192;
+/// A batch of ordinary rows then stays in a core's own cache until it is written.
+const MOST_ROWS: usize = 4096;
 /// Arrow's offsets have 32 bits, and bytes may double into hex.
 const MOST_BATCH_BYTES: usize = 1_000_000_000;
 

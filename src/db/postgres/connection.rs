@@ -19,7 +19,8 @@ const SESSION: &str = "SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET Interval
     SET extra_float_digits = 3; SET bytea_output = 'hex'; SET standard_conforming_strings = on; \
     SET idle_in_transaction_session_timeout = 0; \
     SELECT set_config('client_encoding', 'SQL_ASCII', false) WHERE getdatabaseencoding() = 'SQL_ASCII'; \
-    SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN ('jit', 'transaction_timeout')";
+    SELECT set_config('jit', 'off', false) WHERE current_setting('jit', true) IS NOT NULL; \
+    SELECT set_config('transaction_timeout', '0', false) WHERE current_setting('transaction_timeout', true) IS NOT NULL";
 /// The types smallint, integer and bigint.
 const INTEGERS: [u32; 3] = [21, 23, 20];
 

@@ -45,6 +45,10 @@ pub(crate) fn is_text(field: &Field) -> bool {
     TEXTS.contains(&type_name(field)) && !field.declared.ends_with(']')
 }
 
+pub(crate) fn is_uuid(field: &Field) -> bool {
+    field.kind == ColumnType::Text && field.declared == "uuid"
+}
+
 fn may_be_composite(field: &Field) -> bool {
     field.kind == ColumnType::Text
         && !is_text(field)
@@ -82,8 +86,10 @@ impl Dialect for Postgres {
             (ColumnType::Int64, "oid") => Some(format!("{name}::bigint")),
             (ColumnType::Text, "money") => Some(format!("{name}::numeric::text")),
             // The cast would add a mask that the value does not show.
-            (ColumnType::Text, "inet") => Some(format!("textin(inet_out({name}))")),
-            (ColumnType::Text | ColumnType::List(_), _) if !is_text(field) => Some(format!("{name}::text")),
+            (ColumnType::Text, "inet") => None,
+            (ColumnType::Text | ColumnType::List(_), _) if !is_text(field) && !is_uuid(field) => {
+                Some(format!("{name}::text"))
+            }
             _ => None,
         }
     }

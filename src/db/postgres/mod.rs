@@ -10,7 +10,7 @@ mod login;
 mod settings;
 
 pub(crate) use connection::{Connection, Described, Form};
-pub(crate) use dialect::{Postgres, is_text};
+pub(crate) use dialect::{Postgres, is_text, is_uuid};
 pub(crate) use settings::settings;
 
 /// Its dates count from 2000-01-01, which is this many days after 1970-01-01.

@@ -33,7 +33,7 @@ impl Write for Output {
         if let Some(file) = &mut self.file {
             file.write_all(bytes)?;
             if self.bytes - self.flushing_up_to >= FLUSH_STEP {
-                start_flushing(file, self.flushing_up_to);
+                start_flushing(file);
                 self.flushing_up_to = self.bytes;
             }
         }
@@ -45,8 +45,9 @@ impl Write for Output {
     }
 }
 
-/// Lets the disk work while the file still grows, which keeps the final fsync short.
-fn start_flushing(_file: &File, _from: u64) {
+/// Lets the disk work while the file still grows, which keeps the final fsync short. What has reached the disk
+/// leaves the system's cache, where it would crowd out the source.
+fn start_flushing(_file: &File) {
     #[cfg(target_os = "linux")]
-    let _ = rustix::fs::fadvise(_file, _from, None, rustix::fs::Advice::DontNeed);
+    let _ = rustix::fs::fadvise(_file, 0, None, rustix::fs::Advice::DontNeed);
 }

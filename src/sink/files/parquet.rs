@@ -18,6 +18,8 @@ use crate::columnar::{Cell, View};
 use crate::job::{Compression, Target};
 
 const SAMPLED_ROWS: usize = 2048;
+/// A row group is held in memory whole. One with as many rows and bytes as this is large enough for readers.
+const AMPLE_GROUP: (usize, usize) = (100_000, 3 << 20);
 
 pub(super) struct Parquet {
     schema: SchemaRef,
@@ -72,8 +74,10 @@ impl Encoder for Parquet {
         let memory = self.memory;
         let writer = self.writer(rows)?;
         writer.write(rows).map_err(to_io)?;
+        let bytes = writer.in_progress_size();
+        let is_ample = writer.in_progress_rows() >= AMPLE_GROUP.0 && bytes >= AMPLE_GROUP.1;
         // The encoders reserve more than they use, so their own figure alone would make tiny row groups.
-        if writer.in_progress_size() > memory / 2 || writer.memory_size() > memory + (rows.num_columns() << 20) {
+        if is_ample || bytes > memory / 2 || writer.memory_size() > memory + (rows.num_columns() << 20) {
             writer.flush().map_err(to_io)?;
         }
         Ok(())

@@ -9,7 +9,7 @@ use super::database::Database;
 use crate::error::{Error, Result};
 
 /// Keeps the target busy while the worker waits for the source, or for a core.
-const QUEUED_LOADS: usize = 4;
+const QUEUED_LOADS: usize = 8;
 
 type Load = Box<dyn FnOnce(&mut dyn Database) -> Result<()> + Send>;
 

@@ -1,40 +1,51 @@
 //! The rows of a SELECT, decoded straight into columns.
 
 use chrono::NaiveDate;
+use uuid::Uuid;
 
 use crate::columnar::{Cell, Collector, DAYS, MICROS_PER_DAY, decimal_digits};
-use crate::db::postgres::{EPOCH_DAYS, Form};
+use crate::db::postgres::{EPOCH_DAYS, Form, is_uuid};
 use crate::db::{Bytes, garbled};
 use crate::error::Result;
 use crate::model::{ColumnType, Field};
 
 pub(super) struct Decoder {
-    kinds: Vec<ColumnType>,
+    layouts: Vec<Layout>,
+}
+
+/// How a column's values come.
+#[derive(Clone, Copy)]
+enum Layout {
+    Of(ColumnType),
+    /// Sixteen bytes, which the server is slow to print.
+    Uuid,
 }
 
 impl Decoder {
     /// A column beyond the fields is the tag.
     pub fn new(fields: &[Field], width: usize) -> Self {
-        let mut kinds: Vec<ColumnType> = fields.iter().map(|field| field.kind).collect();
-        kinds.resize(width, ColumnType::Int32);
-        Self { kinds }
+        let layout = |field: &Field| if is_uuid(field) { Layout::Uuid } else { Layout::Of(field.kind) };
+        let mut layouts: Vec<Layout> = fields.iter().map(layout).collect();
+        layouts.resize(width, Layout::Of(ColumnType::Int32));
+        Self { layouts }
     }
 
     /// Whichever costs the server less, which for text and decimals is not the binary one.
     pub fn forms(&self) -> Vec<Form> {
         use ColumnType::*;
-        let form = |kind: &ColumnType| {
-            if matches!(kind, Text | List(_) | Any | Decimal(..)) { Form::Text } else { Form::Binary }
+        let form = |layout: &Layout| match layout {
+            Layout::Of(Text | List(_) | Any | Decimal(..)) => Form::Text,
+            _ => Form::Binary,
         };
-        self.kinds.iter().map(form).collect()
+        self.layouts.iter().map(form).collect()
     }
 
     #[inline]
     pub fn decode(&self, values: &[u8], out: &mut Collector) -> Result<()> {
         let mut row = Bytes(values);
-        for (column, &kind) in self.kinds.iter().enumerate() {
+        for (column, &layout) in self.layouts.iter().enumerate() {
             match usize::try_from(i32::from_be_bytes(row.array()?)) {
-                Ok(length) => push(out, column, kind, row.take(length)?)?,
+                Ok(length) => push(out, column, layout, row.take(length)?)?,
                 Err(_) => out.push(column, Cell::Null),
             }
         }
@@ -43,8 +54,9 @@ impl Decoder {
 }
 
 #[inline(always)]
-fn push(out: &mut Collector, column: usize, kind: ColumnType, value: &[u8]) -> Result<()> {
+fn push(out: &mut Collector, column: usize, layout: Layout, value: &[u8]) -> Result<()> {
     use ColumnType as T;
+    let Layout::Of(kind) = layout else { return exactly(value).map(|bytes| push_uuid(out, column, bytes)) };
     match kind {
         T::Text | T::List(_) | T::Any => out.push(column, Cell::Text(value)),
         T::Bytes => out.push(column, Cell::Bytes(value)),
@@ -79,6 +91,12 @@ fn push(out: &mut Collector, column: usize, kind: ColumnType, value: &[u8]) -> R
         }
     }
     Ok(())
+}
+
+#[inline(never)]
+fn push_uuid(out: &mut Collector, column: usize, bytes: [u8; 16]) {
+    let mut text = Uuid::encode_buffer();
+    out.push(column, Cell::Text(Uuid::from_bytes(bytes).hyphenated().encode_lower(&mut text).as_bytes()));
 }
 
 #[inline(always)]
