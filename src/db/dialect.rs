@@ -34,6 +34,11 @@ pub(crate) trait Dialect: Send + Sync {
         false
     }
 
+    /// The expression for a tag, perhaps in a form that works it out once for each of the field's values.
+    fn remembered(&self, _place: usize, _field: &Field, tag: String) -> String {
+        tag
+    }
+
     /// An expression to select in place of the field, where the engine must convert it.
     fn output(&self, _field: &Field) -> Option<String> {
         None

@@ -10,12 +10,15 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 use super::Dialect;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::words::hex;
-use crate::model::{Brand, Field, PatternPart, Value};
+use crate::model::{Brand, ColumnType, Field, PatternPart, Value};
 
 use crate::stop::Stop;
 
 /// The code of an error for a file that SQLite can't make sense of.
 pub(crate) const CORRUPT: &str = "corrupt";
+
+/// A function of the source's connections.
+pub(crate) const MEMO: &str = "apportion_memo";
 
 pub(crate) struct Sqlite;
 
@@ -54,6 +57,15 @@ impl Dialect for Sqlite {
         // plus sign stops that, and changes nothing if the value is no number anyway.
         let is_date = matches!(value, Value::Text(text) if text.len() >= 10 && text.matches('-').count() == 2 && text.starts_with(|char: char| char.is_ascii_digit()));
         format!("{}{}", if is_date { "+" } else { "" }, self.compared(field))
+    }
+
+    fn remembered(&self, place: usize, field: &Field, tag: String) -> String {
+        // Numbers are cheap to compare, and moments seldom repeat.
+        if !matches!(field.kind, ColumnType::Date | ColumnType::Text) {
+            return tag;
+        }
+        let value = format!("{place}, {}", self.name(field));
+        format!("coalesce({MEMO}({value}), {MEMO}({value}, {tag}))")
     }
 
     fn matches(&self, field: &Field, pattern: &[PatternPart]) -> String {

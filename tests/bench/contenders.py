@@ -1,67 +1,23 @@
-"""The command line of each program that is timed."""
+"""The command line of each program that apportion is compared with."""
 
 import shlex
-import subprocess
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import duckdb
 
 import tpch
-from model import Contender, Format, Source, Task, Workspace
+from model import Contender, Format, Task
 from postgres_source import psql
 
 DUCKDB_FORMATS: dict[Format, str] = {
     "parquet": "FORMAT parquet, COMPRESSION snappy",
     "csv": "FORMAT csv, HEADER",
+    "csv.gz": "FORMAT csv, HEADER, COMPRESSION gzip, FILE_EXTENSION 'csv.gz'",
+    "csv.zst": "FORMAT csv, HEADER, COMPRESSION zstd, FILE_EXTENSION 'csv.zst'",
+    "tsv": "FORMAT csv, HEADER, DELIMITER '\t', FILE_EXTENSION 'tsv'",
     "jsonl": "FORMAT json, FILE_EXTENSION 'jsonl'",
 }
-
-
-def apportion(*options: str, name: str = "apportion") -> Contender:
-    def command(task: Task) -> list[str]:
-        source = [task.source.location, "--table", task.source.table]
-        target = ["--to", str(task.out), "--format", task.format]
-        if task.target:
-            state = ["--state", str(task.out / "state.db")]
-            target = ["--to", task.target.location, "--to-table", task.source.table, *state]
-        return [str(task.workspace.binary), "run", *source, *target, *options]
-
-    return Contender(name, command)
-
-
-def apportion_in_shares(shares: int, *options: str) -> Contender:
-    """Splits by rows first, into as many shares at any scale."""
-
-    def command(task: Task) -> list[str]:
-        # Rounded up to a hundred: 500,200 for twelve shares of lineitem at scale 1.
-        limit = -(-task.source.rows // (shares * 100)) * 100
-        return apportion("--split", f"rows:limit={limit}", *options).command(task)
-
-    return Contender("apportion", command)
-
-
-def afterwards(*verb: str, run_options: Sequence[str] = (), lose_a_file: bool = False) -> Contender:
-    """Times a command on the output of a run, which is made outside the timing."""
-
-    def command(task: Task) -> list[str]:
-        subprocess.run(apportion(*run_options).command(task), check=True, capture_output=True)
-        if lose_a_file:
-            min(task.out.glob("part-*")).unlink()
-        return [str(task.workspace.binary), *verb, str(task.out)]
-
-    return Contender(f"apportion {' '.join(verb)}", command)
-
-
-def apportion_on(source: Callable[[Workspace], Source], name: str) -> Contender:
-    """The same job on other data, as a yardstick."""
-
-    def command(task: Task) -> list[str]:
-        return apportion().command(replace(task, source=source(task.workspace)))
-
-    return Contender(name, command, is_floor=True)
 
 
 def psql_sorted(order: str, rows_each: int) -> Contender:
@@ -139,10 +95,19 @@ def psql_pipe() -> Contender:
 
 def connectorx(partition_on: str) -> Contender:
     def command(task: Task) -> list[str]:
-        source, file = task.source, str(task.out / "data.parquet")
-        return peer("connectorx_parquet", source.location, source.table, partition_on, file)
+        source = task.source
+        arguments = (source.location, source.table, partition_on, str(task.out), task.format)
+        return peer("connectorx_files", *arguments)
 
-    return Contender("ConnectorX with pyarrow", command)
+    return Contender("ConnectorX", command)
+
+
+def odata_loop() -> Contender:
+    def command(task: Task) -> list[str]:
+        url = task.source.location.removeprefix("odata+") + task.source.table
+        return peer("odata_parquet", url, str(task.out / "data.parquet"))
+
+    return Contender("urllib with pyarrow", command)
 
 
 def arrow_odbc() -> Contender:

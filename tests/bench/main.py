@@ -25,7 +25,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("globs", nargs="*", metavar="SCENARIO-GLOB", help="all by default")
     parser.add_argument("--scale", type=float, default=1, help="size of the data (1)")
     parser.add_argument("--repeat", type=int, default=3, help="runs of each contender (3)")
-    parser.add_argument("--binary", type=Path, metavar="PATH", help="time this; build nothing")
+    parser.add_argument(
+        "--binary", type=Path, metavar="PATH", help="time this and examples/job_file beside it"
+    )
     parser.add_argument("--only-product", action="store_true", help="leave the peers out")
     parser.add_argument("--list", action="store_true", help="name the scenarios and stop")
     arguments = parser.parse_args()
@@ -45,8 +47,9 @@ def matching(globs: list[str]) -> list[Scenario]:
 
 def build() -> Path:
     # Cargo says where the binary is, since its configuration can move the target folder.
+    targets = ["--bin=apportion", "--example=job_file"]
     messages = subprocess.check_output(
-        ["cargo", "build", "--release", "--message-format=json-render-diagnostics"],
+        ["cargo", "build", "--release", *targets, "--message-format=json-render-diagnostics"],
         cwd=Path(__file__).parents[2],
     )
     built = (json.loads(line).get("executable") for line in messages.splitlines())
@@ -65,7 +68,8 @@ def main() -> int:
     # Handled like Ctrl-C, so that the servers are stopped.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as cleanup:
-        workspace = Workspace(folder, arguments.scale, binary, cleanup)
+        example = binary.parent / "examples" / "job_file"
+        workspace = Workspace(folder, arguments.scale, binary, example, cleanup)
         results = [
             compare(s, workspace, arguments.repeat, arguments.only_product) for s in scenarios
         ]

@@ -11,21 +11,20 @@ from statistics import median
 import duckdb
 
 from model import BenchError, Contender, Figures, Format, Result, Scenario, Task, Workspace
+from product import through_library
 
 STOPWATCH = [sys.executable, "-I", "-S", str(Path(__file__).with_name("stopwatch.py"))]
 MB = 1e6
-READERS: dict[Format, str] = {
-    "parquet": "read_parquet(?)",
-    "csv": "read_csv(?, header = true, all_varchar = true)",
-    "jsonl": "read_ndjson_objects(?)",
-}
+DELIMITED = "read_csv(?, header = true, all_varchar = true)"
+READERS: dict[Format, str] = {"parquet": "read_parquet(?)", "jsonl": "read_ndjson_objects(?)"}
 
 
 def compare(scenario: Scenario, workspace: Workspace, repeat: int, only_product: bool) -> Result:
     source = scenario.source(workspace)
     target = scenario.target(workspace) if scenario.target else None
     task = Task(workspace, source, scenario.format, workspace.folder / "out", target)
-    contenders = [scenario.product, *([] if only_product else scenario.peers)]
+    library = through_library(scenario.product)
+    contenders = [scenario.product, library, *([] if only_product else scenario.peers)]
     runs: dict[Contender, list[Figures]] = {contender: [] for contender in contenders}
     # Taking turns spreads a noisy spell over all contenders.
     for turn in range(1, repeat + 1):
@@ -40,7 +39,8 @@ def compare(scenario: Scenario, workspace: Workspace, repeat: int, only_product:
                 print(f"{label}: {figures['wall']:.3f} s", file=sys.stderr)
                 runs[contender].append(figures)
     shutil.rmtree(task.out)
-    return Result(scenario, {c: medians(runs[c]) if c in runs else None for c in contenders})
+    figures_by_contender = {c: medians(runs[c]) if c in runs else None for c in contenders}
+    return Result(scenario, figures_by_contender, library)
 
 
 def run_once(contender: Contender, task: Task) -> Figures:
@@ -58,7 +58,7 @@ def run_once(contender: Contender, task: Task) -> Figures:
     if run.returncode:
         raise BenchError(f"{shlex.join(command)}\n{run.stderr.strip()}")
     wall, cpu, peak = map(float, run.stdout.split())
-    size = 0 if contender.is_floor else checked_bytes(task)
+    size = 0 if contender.is_floor or contender.only_plans else checked_bytes(task)
     return {"wall": wall, "cpu": cpu, "peak": peak / MB, "size": size / MB}
 
 
@@ -76,7 +76,7 @@ def measure_files(task: Task) -> tuple[int, int]:
         raise BenchError(f"no {task.format} file was written")
     with duckdb.connect() as db:
         db.execute("SET enable_progress_bar = false")
-        count = f"SELECT count(*) FROM {READERS[task.format]}"
+        count = f"SELECT count(*) FROM {READERS.get(task.format, DELIMITED)}"
         [(rows,)] = db.execute(count, [[str(file) for file in files]]).fetchall()
     return rows, sum(file.stat().st_size for file in files)
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-Format = Literal["parquet", "csv", "jsonl"]
+# By the files' ending.
+Format = Literal["parquet", "csv", "csv.gz", "csv.zst", "tsv", "jsonl"]
 Metric = Literal["wall", "cpu", "peak", "size"]
 # Seconds for wall and cpu, MB for peak and size. Less is better in each.
 Figures = dict[Metric, float]
@@ -21,6 +22,8 @@ class Workspace:
     folder: Path
     scale: float
     binary: Path
+    # examples/job_file.rs, which does the same work through the library.
+    library_example: Path
     # Stops the servers when the benchmark ends.
     cleanup: ExitStack
     server_versions: list[str] = field(default_factory=list)
@@ -67,6 +70,7 @@ class Contender:
     # A floor is a yardstick, such as what the source alone costs. Its output is not checked, and
     # only a goal that names it counts against it.
     is_floor: bool = False
+    only_plans: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,3 +108,5 @@ class Result:
     scenario: Scenario
     # Medians by contender, or None for one that failed.
     figures: dict[Contender, Figures | None]
+    # The product's twin among them.
+    library: Contender

@@ -1,16 +1,18 @@
-"""lineitem in a PostgreSQL server with its default settings."""
+"""Tables in a PostgreSQL server with its default settings."""
 
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import tpch
 from model import Source, Workspace
 from server import Server, answers, find_program, free_port
+from shapes import SERVER_TYPES, Shape
 
 # The port admits only one user, who in a source can read and nothing more.
 ACCESS = "local all admin trust\nhost bench bench 127.0.0.1/32 trust\n"
@@ -48,40 +50,50 @@ def start(workspace: Workspace, server: Server) -> tuple[str, int]:
 
 
 @cache
-def lineitem(workspace: Workspace) -> Source:
+def source_server(workspace: Workspace) -> tuple[str, str]:
+    """Gives the administrator's connection string, and the reader's URL."""
     server = Server(workspace.folder / f"postgres-{workspace.scale:g}", "postgres")
     admin, port = start(workspace, server)
     if not server.loaded.exists():
-        load(admin, workspace.scale)
+        create = psql(f"{admin} dbname=postgres", "CREATE DATABASE bench", "CREATE USER bench")
+        subprocess.check_call(create)
         server.loaded.touch()
-
     url = f"postgres://bench@127.0.0.1:{port}/bench"
-    # Counting a column that no index holds reads the table, and so warms the cache.
-    facts = psql(url, "SELECT count(l_comment) FROM lineitem", "SHOW server_version")
-    rows, version = subprocess.check_output(facts, text=True).splitlines()
+    version = subprocess.check_output(psql(url, "SHOW server_version"), text=True)
     workspace.server_versions.append(f"PostgreSQL {version.split()[0]}")
-    return Source("postgres", url, "lineitem", int(rows))
+    return f"{admin} dbname=bench", url
+
+
+def source(
+    workspace: Workspace, table: str, columns: str, options: str, feed: Callable[[list[str]], None]
+) -> Source:
+    """Makes the table unless it is there. `feed` runs a command with the rows as its input."""
+    admin, url = source_server(workspace)
+    if not answers(psql(url, f"SELECT FROM {table} LIMIT 0")):
+        print(f"making {table} in PostgreSQL", file=sys.stderr)
+        create = ("BEGIN", f"CREATE TABLE {table} ({columns})", f"GRANT SELECT ON {table} TO bench")
+        # Frozen, or the first contender would pay for setting hint bits.
+        copy = f"COPY {table} FROM STDIN ({options}, FREEZE)"
+        feed(psql(admin, *create, copy, "COMMIT", f"VACUUM ANALYZE {table}", "CHECKPOINT"))
+    # Counting what no index holds reads the table, and so warms the cache.
+    rows = subprocess.check_output(psql(url, f"SELECT count(ctid) FROM {table}"))
+    return Source("postgres", url, table, int(rows))
+
+
+def lineitem(workspace: Workspace) -> Source:
+    feed = partial(tpch.pipe_to, scale=workspace.scale)
+    return source(workspace, "lineitem", tpch.COLUMNS, "FORMAT csv, HEADER", feed)
+
+
+def shaped(shape: Shape) -> Callable[[Workspace], Source]:
+    def make(workspace: Workspace) -> Source:
+        feed = partial(shape.pipe_to, scale=workspace.scale)
+        return source(workspace, shape.table, shape.columns_with(SERVER_TYPES), "FORMAT text", feed)
+
+    return make
 
 
 def lineitem_by_odbc(workspace: Workspace) -> Source:
     source = lineitem(workspace)
     server = f"Server=127.0.0.1;Port={urlsplit(source.location).port};Database=bench;UID=bench"
     return replace(source, location=f"odbc:Driver=PostgreSQL Unicode;{server}")
-
-
-def load(admin: str, scale: float) -> None:
-    create = psql(f"{admin} dbname=postgres", "CREATE DATABASE bench", "CREATE USER bench")
-    subprocess.check_call(create)
-    fill = psql(
-        f"{admin} dbname=bench",
-        "BEGIN",
-        f"CREATE TABLE lineitem ({tpch.COLUMNS})",
-        # Frozen, or the first contender would pay for setting hint bits.
-        "COPY lineitem FROM STDIN (FORMAT csv, HEADER, FREEZE)",
-        "GRANT SELECT ON lineitem TO bench",
-        "COMMIT",
-        "VACUUM ANALYZE lineitem",
-        "CHECKPOINT",
-    )
-    with tpch.lineitem_csv(scale) as lines:
-        subprocess.check_call(fill, stdin=lines)

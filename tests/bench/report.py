@@ -18,9 +18,10 @@ COLUMNS: dict[Metric, tuple[str, str]] = {
 
 
 def table(results: list[Result]) -> str:
+    titles = [title for title, _ in COLUMNS.values()]
     rows = [
-        ["Scenario", "Contender", *(title for title, _ in COLUMNS.values()), "Ratio", "Goal"],
-        ["---", "---", *("---:" for _ in COLUMNS), "---:", "---"],
+        ["Scenario", "Contender", *titles, "Library s", "Ratio", "Goal"],
+        ["---", "---", *("---:" for _ in COLUMNS), "---:", "---:", "---"],
     ]
     for result in results:
         rows += scenario_rows(result)
@@ -29,13 +30,16 @@ def table(results: list[Result]) -> str:
 
 def scenario_rows(result: Result) -> list[list[str]]:
     scenario = result.scenario
-    product = result.figures[scenario.product]
+    product, library_wall = (
+        result.figures[scenario.product],
+        cells(result.figures[result.library])[0],
+    )
     goals = "; ".join(verdict(goal, product, result) for goal in scenario.goals) if product else ""
-    rows = [[scenario.name, scenario.product.name, *cells(product), "", goals]]
+    rows = [[scenario.name, scenario.product.name, *cells(product), library_wall, "", goals]]
     for contender, figures in result.figures.items():
-        if contender != scenario.product:
+        if contender not in (scenario.product, result.library):
             ratio = f"{figures['wall'] / product['wall']:.2f}x" if figures and product else ""
-            rows.append(["", contender.name, *cells(figures), ratio, ""])
+            rows.append(["", contender.name, *cells(figures), "", ratio, ""])
     return rows
 
 

@@ -1,11 +1,15 @@
 """Tables unlike lineitem, to show whether speed holds on data that nothing was tuned for."""
 
 import json
-from collections.abc import Callable, Sequence
+import re
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from random import Random
 from uuid import UUID
+
+from model import BenchError
 
 Row = Sequence[int | float | str | None]
 
@@ -25,6 +29,30 @@ class Shape:
     rows: int
     columns: str
     row: Callable[[Random, int], Row]
+    # An integer column, by which ConnectorX divides its work.
+    partition_on: str = "id"
+
+    @property
+    def table(self) -> str:
+        return self.name.replace("-", "_")
+
+    def rows_at(self, scale: float) -> Iterator[Row]:
+        random = Random(self.name)
+        return (self.row(random, number) for number in range(max(1, round(self.rows * scale))))
+
+    def columns_with(self, types: dict[str, str]) -> str:
+        """The columns, with a server's names for SQLite's types."""
+        return re.sub("|".join(types), lambda match: types[match[0]], self.columns)
+
+    def pipe_to(self, command: list[str], scale: float) -> None:
+        """As tab-separated text. No value has a tab, a backslash or a line break."""
+        with subprocess.Popen(command, stdin=subprocess.PIPE, encoding="utf-8") as loader:
+            assert loader.stdin
+            for row in self.rows_at(scale):
+                cells = ("\\N" if cell is None else str(cell) for cell in row)
+                loader.stdin.write("\t".join(cells) + "\n")
+        if loader.returncode:
+            raise BenchError(f"the table {self.table} could not be loaded")
 
 
 def words(random: Random, most: int) -> str:
@@ -69,12 +97,15 @@ def skewed_key(random: Random, number: int) -> Row:
 
 
 KEY = "id INTEGER PRIMARY KEY"
+TEXT_KEY = "TEXT NOT NULL PRIMARY KEY"
+SERVER_TYPES = {"INTEGER": "BIGINT", "REAL": "DOUBLE PRECISION", TEXT_KEY: "UUID PRIMARY KEY"}
 SPARSE_COLUMNS = ", ".join(f"c{n} {kind}" for n, kind in enumerate(SPARSE_TYPES) if n)
 SHAPES = [
     Shape("narrow", 6_000_000, f"{KEY}, small INTEGER, medium INTEGER, large INTEGER", narrow),
     Shape("sparse", 250_000, f"{KEY}, {SPARSE_COLUMNS}", sparse),
     Shape("text", 250_000, f"{KEY}, body TEXT, attributes JSON", document),
-    Shape("uuid-key", 2_500_000, f"id TEXT NOT NULL PRIMARY KEY, {EVENT_COLUMNS}", uuid_key),
+    Shape("uuid-key", 2_500_000, f"id {TEXT_KEY}, {EVENT_COLUMNS}", uuid_key, "account"),
     Shape("skewed-key", 2_500_000, f"{KEY}, {EVENT_COLUMNS}", skewed_key),
-    Shape("no-key", 3_000_000, EVENT_COLUMNS, event),
+    Shape("no-key", 3_000_000, EVENT_COLUMNS, event, "account"),
 ]
+SMALL = Shape("small", 1000, f"{KEY}, {EVENT_COLUMNS}", skewed_key)

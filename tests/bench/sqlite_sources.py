@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from random import Random
 
 import tpch
 from model import Source, Workspace
@@ -35,11 +34,8 @@ def lineitem_head(rows: int) -> Callable[[Workspace], Source]:
 
 def shaped(shape: Shape) -> Callable[[Workspace], Source]:
     def make(workspace: Workspace) -> Source:
-        random = Random(shape.name)
-        count = max(1, round(shape.rows * workspace.scale))
-        rows = (shape.row(random, number) for number in range(count))
         path = workspace.folder / f"shape-{shape.name}-{workspace.scale:g}.db"
-        return source(path, "shape", shape.columns, rows)
+        return source(path, shape.table, shape.columns, shape.rows_at(workspace.scale))
 
     return make
 

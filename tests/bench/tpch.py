@@ -42,3 +42,8 @@ def lineitem_csv(scale: float) -> Iterator[IO[str]]:
         yield generator.stdout
     if generator.returncode:
         raise BenchError(f"tpchgen-cli ended with code {generator.returncode}")
+
+
+def pipe_to(command: list[str], scale: float) -> None:
+    with lineitem_csv(scale) as lines:
+        subprocess.check_call(command, stdin=lines)

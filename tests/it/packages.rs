@@ -98,3 +98,16 @@ fn the_manifest_gives_each_file_s_portion_and_success_is_written_last() {
     let stamps = sandbox.out.stamps();
     assert!(stamps.values().all(|(_, written)| *written <= stamps["_SUCCESS"].1));
 }
+
+#[test]
+fn a_row_group_ends_once_it_has_ample_rows_and_bytes() {
+    let groups = |value: &str| {
+        let sandbox = Sandbox::new(&format!("CREATE VIEW t AS SELECT i AS n, {value} AS v FROM {}", series(250_000)));
+        sandbox.run("").succeeds();
+        let file = std::fs::File::open(sandbox.path("out/part-0000001-0001.parquet")).unwrap();
+        let metadata = parquet::file::metadata::ParquetMetaDataReader::new().parse_and_finish(&file).unwrap();
+        Vec::from_iter(metadata.row_groups().iter().map(|group| group.num_rows() / 10_000))
+    };
+    assert_eq!(groups("randomblob(40)"), [10, 10, 4]);
+    assert_eq!(groups("0"), [25]);
+}

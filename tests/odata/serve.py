@@ -1,11 +1,13 @@
 """Serves a SQLite table through pyslet, an OData V2 server that is not ours.
 
 Usage: serve.py DATABASE [CERTIFICATE KEY]. Prints its port on 127.0.0.1, and ends with its stdin.
+The variable ROWS sets the size of the table.
 """
 
 import datetime
 import decimal
 import io
+import os
 import ssl
 import sys
 import threading
@@ -36,7 +38,7 @@ METADATA = b"""<?xml version="1.0" encoding="utf-8"?>
 </edmx:Edmx>"""
 
 KINDS = [None, "", "O'Neil & Co", "a+b=100%", "plain", "Zo\u00eb"]
-ROWS = 240
+ROWS = int(os.environ.get("ROWS", "240"))
 
 
 def null_safe(operator: str) -> Any:

@@ -6,7 +6,7 @@ use super::predicate::Predicates;
 use super::variables::{Lister, Variables, part_on};
 use crate::db::Dialect;
 use crate::error::Result;
-use crate::model::{Field, Relation, Selection, Value};
+use crate::model::{Field, Relation, Selection, Tagging, Value};
 use crate::source::{Arrangement, Listing, Read};
 
 #[derive(Clone)]
@@ -47,7 +47,8 @@ impl Sql {
         };
         let mut outputs: Vec<String> = read.fields.iter().enumerate().map(output).collect();
         if !read.taggings.is_empty() {
-            let tags: Result<Vec<_>> = read.taggings.iter().map(|tagging| self.predicates().tag(tagging)).collect();
+            let tags: Result<Vec<_>> =
+                read.taggings.iter().enumerate().map(|(place, tagging)| self.tag(place, tagging)).collect();
             outputs.push(format!("{} AS apportion_tag", tags?.join(" + ")));
         }
         let unindexed: Vec<String> = read.taggings.iter().flat_map(|tagging| tagging.fields.clone()).collect();
@@ -57,6 +58,12 @@ impl Sql {
             select += &format!(" ORDER BY {}", self.compared(read.order)?.join(", "));
         }
         Ok(self.unwrapped(self.limited(select, !read.order.is_empty(), read.limit, 0)))
+    }
+
+    fn tag(&self, place: usize, tagging: &Tagging) -> Result<String> {
+        let tag = self.predicates().tag(tagging)?;
+        let [name] = &tagging.fields[..] else { return Ok(tag) };
+        Ok(self.dialect.remembered(place, self.relation.field(name)?, tag))
     }
 
     /// The user's own query in place of a statement that adds nothing to it, where that would lose its order.

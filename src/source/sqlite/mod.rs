@@ -1,6 +1,7 @@
 //! A SQLite file as a source.
 
 pub(crate) mod catalog;
+mod memo;
 mod outline;
 mod scan;
 mod snapshot;
@@ -105,7 +106,10 @@ impl Session for Lent {
         catalog::describe(self.connection(), select)
     }
 
-    fn rows(&mut self, select: &str, _: &[Field], rows: &mut Collector) -> Result<()> {
+    fn rows(&mut self, select: &str, fields: &[Field], rows: &mut Collector) -> Result<()> {
+        if rows.width() > fields.len() {
+            memo::begin(self.connection())?;
+        }
         scan::each_row(self.connection(), select, rows.width(), |row| {
             for column in 0..rows.width() {
                 match row.get(column) {
