@@ -33,6 +33,11 @@ SMALL_PEAK = Limit("peak", 150)
 LOADING_PEAK = Limit("peak", 200)
 MAIN_FORMATS: list[Format] = ["parquet", "csv", "jsonl"]
 OTHER_FORMATS: list[Format] = ["tsv", "csv.gz", "csv.zst"]
+LINEITEMS: dict[str, Callable[[Workspace], Source]] = {
+    "sqlite": sqlite.lineitem,
+    "postgres": postgres.lineitem,
+    "mariadb": mariadb.lineitem,
+}
 SPLITS = {
     "rows": "rows:limit=500000",
     "size": "size:limit=20MB",
@@ -103,7 +108,7 @@ def splits() -> list[Scenario]:
                 peers=[duckdb_copy(partition_by=period)],
                 goals=[Ratio("wall", 1.5), Ratio("peak", 4)],
             )
-            for engine, source in {"sqlite": sqlite.lineitem, "postgres": postgres.lineitem}.items()
+            for engine, source in LINEITEMS.items()
             for name, period in PERIODS.items()
         ),
         Scenario(

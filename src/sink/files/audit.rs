@@ -82,6 +82,9 @@ impl Files {
     /// is complete, a file may have its name and no record yet.
     pub fn strays(&self, records: &dyn Records, is_complete: bool) -> Result<Vec<String>> {
         let mut strays = Vec::new();
+        if !self.folder.exists() {
+            return Ok(Vec::new());
+        }
         folder::each_file(&self.folder, &mut |path| {
             let is_hidden = path.split('/').any(|name| name.starts_with(['.', '_']) && !name.contains('='))
                 || folder::is_litter(path);

@@ -151,6 +151,21 @@ fn the_row_that_breaks_a_constraint_in_sqlite_is_named_wherever_it_is_in_its_bat
 }
 
 #[test]
+fn a_fault_in_a_trigger_of_sqlite_blames_no_other_row() {
+    for (step, words) in [
+        ("INSERT INTO log VALUES (new.n + 1)", "UNIQUE constraint failed: log.n"),
+        ("INSERT INTO log VALUES (new.n)", "UNIQUE constraint failed: log.n"),
+        ("SELECT raise(ABORT, 'bad u.n, sorry') WHERE new.n = 2", "sorry"),
+    ] {
+        let load = Load::new(Engine::Sqlite, &numbered(3));
+        load.execute("CREATE TABLE u(n INT, v); CREATE TABLE log(n UNIQUE); INSERT INTO log VALUES (3)");
+        load.execute(&format!("CREATE TRIGGER logged AFTER INSERT ON u BEGIN {step}; END"));
+        load.run("--if-exists append").exits(1).says(words).never_says("n = \"");
+        assert!(load.numbers().is_empty());
+    }
+}
+
+#[test]
 fn a_table_of_sqlite_s_greatest_width_is_loaded() {
     let names: Vec<String> = (1..2000).map(|place| format!("c{place} DEFAULT {place}")).collect();
     let load =

@@ -26,6 +26,15 @@ fn a_flipped_byte_and_a_missing_file_are_found_with_no_source() {
 }
 
 #[test]
+fn a_repair_brings_back_a_folder_that_has_gone() {
+    let sandbox = extracted("--state job.db");
+    fs::remove_dir_all(sandbox.out.path()).unwrap();
+    sandbox.command("verify job.db").exits(1).says("is missing").says("--repair");
+    sandbox.command("verify job.db --repair").succeeds();
+    sandbox.assert_copied();
+}
+
+#[test]
 fn an_extra_file_is_found_and_a_repair_leaves_it_alone() {
     for name in ["part-0000009-0001.parquet", "copy.parquet", "below/x.csv", "_year=1/x.parquet"] {
         let sandbox = extracted("");

@@ -5,7 +5,6 @@ mod feed;
 use std::path::Path;
 
 use arrow_array::RecordBatch;
-
 use rusqlite::{Connection, OpenFlags};
 
 use super::database::{Database, Name, Swap};
@@ -122,7 +121,7 @@ impl Database for File {
         // earlier rows counted, until the transaction is rolled back.
         feed::insert(&self.0, &format!("INSERT OR FAIL INTO {table} ({names})"), rows).map_err(|error| {
             match error.code() {
-                Some("constraint") => with_values(error, fields, rows, self.0.changes() as usize),
+                Some("constraint") => with_values(error, table, fields, rows, self.0.changes() as usize),
                 _ => error,
             }
         })
@@ -168,11 +167,19 @@ impl File {
     }
 }
 
-/// SQLite names a constraint's columns, as in `t.a, t.b`, but not their values.
-fn with_values(error: Error, fields: &[Field], rows: &RecordBatch, row: usize) -> Error {
-    let message = format!("{error},");
-    let blamed = fields.iter().zip(View::all(rows)).filter(|(field, _)| message.contains(&format!(".{},", field.name)));
+/// SQLite names a constraint's columns, as in `t.a, t.b`, but not their values. A fault in a trigger is left as it
+/// is, since its row may have been counted already.
+fn with_values(error: Error, table: &str, fields: &[Field], rows: &RecordBatch, row: usize) -> Error {
+    let message = error.to_string();
+    let Some((_, columns)) = message.split_once(" constraint failed: ").filter(|_| row < rows.num_rows()) else {
+        return error;
+    };
+    let is_blamed = |field: &Field| {
+        let mut owners = columns.split(", ").filter_map(|column| column.strip_suffix(&format!(".{}", field.name)));
+        owners.any(|owner| table.ends_with(&Sqlite.quote(owner)))
+    };
+    let blamed = fields.iter().zip(View::all(rows)).filter(|(field, _)| is_blamed(field));
     let values: Vec<String> =
-        blamed.map(|(field, view)| format!("{} = {:?}", field.name, shortened(&view.cell(row).text(), 60))).collect();
+        blamed.map(|(field, view)| format!("{} = {:?}", field.name, shortened(&view.text(row), 60))).collect();
     if values.is_empty() { error } else { error.within(values.join(", ")) }
 }
