@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections import deque
 from pathlib import Path
 from statistics import median
 
@@ -26,9 +27,12 @@ def compare(scenario: Scenario, workspace: Workspace, repeat: int, only_product:
     library = through_library(scenario.product)
     contenders = [scenario.product, library, *([] if only_product else scenario.peers)]
     runs: dict[Contender, list[Figures]] = {contender: [] for contender in contenders}
-    # Taking turns spreads a noisy spell over all contenders.
+    # Taking turns spreads a noisy spell over all contenders, and changing who begins
+    # does the same for a cold start.
     for turn in range(1, repeat + 1):
-        for contender in list(runs):
+        order = deque(runs)
+        order.rotate(turn - 1)
+        for contender in order:
             label = f"{scenario.name} {turn}/{repeat}, {contender.name}"
             try:
                 figures = run_once(contender, task)
