@@ -72,6 +72,11 @@ pub(super) trait Database: Send {
         ""
     }
 
+    /// Keeps the server's own upkeep away from a staging table, until its swap.
+    fn suspend_upkeep(&mut self, _staging: &Name) -> Result<()> {
+        Ok(())
+    }
+
     /// Whether a table fills faster with its key than it would be indexed afterwards.
     fn wants_key_early(&self) -> bool {
         true

@@ -215,6 +215,9 @@ impl Sink for Table {
                 (&visit.staging, visit.db.wants_key_early() && !keys_may_repeat)
             };
             layout::create(&mut *visit.db, filled, plan, &self.job, key_now)?;
+            if self.mode() != IfExists::Append {
+                visit.db.suspend_upkeep(&visit.staging)?;
+            }
             hook::reach("staging-created")?;
         }
         Ok(true)

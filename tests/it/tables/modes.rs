@@ -90,6 +90,17 @@ fn a_late_misfit_fails_only_its_portion_of_an_append(engine: Engine) {
     load.assert_holds(0..=2000);
 }
 
+fn autovacuum_is_off_only_while_a_table_is_staged(engine: Engine) {
+    let options = "SELECT reloptions::text FROM pg_class WHERE reloptions IS NOT NULL AND relkind = 'r'";
+    let load = Load::new(engine, &format!("{} UPDATE t SET v = char(0) WHERE n = 3", keyless(3)));
+    load.run("").exits(1);
+    assert_eq!(load.texts(options), ["{autovacuum_enabled=off}"]);
+    load.sandbox.source.execute("UPDATE t SET v = ''");
+    load.run("").succeeds();
+    load.run_into("appended", "--if-exists append").succeeds();
+    assert!(load.texts(options).is_empty());
+}
+
 /// As a server does that confirms commits before they are on its disk, and then crashes.
 #[test]
 fn a_portion_that_the_target_loses_during_the_run_is_loaded_again() {
@@ -126,3 +137,4 @@ test_on!([Sqlite, Postgres, Mysql]:
     jobs_for_different_tables_can_begin_together,
     a_late_misfit_fails_only_its_portion_of_an_append,
 );
+test_on!([Postgres]: autovacuum_is_off_only_while_a_table_is_staged);

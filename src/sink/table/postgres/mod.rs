@@ -104,6 +104,11 @@ impl Database for Server {
         Ok(if is_known { own.clone() } else { type_name(column.kind()) })
     }
 
+    /// A vacuum would compete with the load, and keep the swap waiting for a second.
+    fn suspend_upkeep(&mut self, staging: &Name) -> Result<()> {
+        self.execute(&format!("ALTER TABLE {} SET (autovacuum_enabled = off)", staging.sql(&Postgres)))
+    }
+
     fn wants_key_early(&self) -> bool {
         false
     }

@@ -38,7 +38,7 @@ pub(super) fn swap(db: &mut dyn Database, Swap { staging, table, old, key }: &Sw
     let (staged, own) = (staging.sql(&Postgres), table.sql(&Postgres));
     let passing_name = |place: usize| staging.sibling(&format!("{}_{place}", staging.name));
     db.execute("BEGIN")?;
-
+    db.execute(&format!("ALTER TABLE {staged} RESET (autovacuum_enabled)"))?;
     // The slow part comes before any reader is kept waiting.
     let mut parts = Vec::new();
     if let Some(key) = key.sql(&Postgres) {
