@@ -145,6 +145,11 @@ impl Selection {
 }
 
 impl Interval {
+    /// Holds just these values, which are at `place` among several such intervals in ascending order.
+    pub(crate) fn at(place: usize, values: &[Value]) -> Self {
+        Self { from: Some(Cut::before(2 * place, values)), to: Some(Cut::after(2 * place + 1, values)) }
+    }
+
     /// The values that every row of the interval has, if it is that narrow.
     pub fn point(&self) -> Option<&[Value]> {
         let (from, to) = (self.from.as_ref()?, self.to.as_ref()?);

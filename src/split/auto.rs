@@ -94,7 +94,7 @@ impl Listed {
 /// A part of a sub-portion that is just one value.
 pub(super) fn point(field: &str, value: &Value) -> (String, Slice) {
     let values = std::slice::from_ref(value);
-    let interval = Interval { from: Some(Cut::before(0, values)), to: Some(Cut::after(1, values)) };
+    let interval = Interval::at(0, values);
     (word(value), Slice { fields: vec![field.to_owned()], intervals: vec![interval] })
 }
 

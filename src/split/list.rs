@@ -10,7 +10,7 @@ use super::typing::Typist;
 use crate::error::{Error, Result};
 use crate::job::{DecimalMark, Reading, ValueList};
 use crate::model::words::{count, shortened};
-use crate::model::{Cut, Interval, Slice, Value};
+use crate::model::{Interval, Slice, Value};
 
 const NAMED_MISSES: usize = 20;
 
@@ -129,8 +129,7 @@ fn merge_equal(
             }
         };
         *label = values.iter().map(word).collect::<Vec<_>>().join(", ");
-        intervals
-            .push(Interval { from: Some(Cut::before(2 * rank, values)), to: Some(Cut::after(2 * rank + 1, values)) });
+        intervals.push(Interval::at(rank, values));
     }
     slots.retain(|(_, intervals)| !intervals.is_empty());
     Ok(slots)

@@ -7,7 +7,7 @@ use super::composite::check_cuts;
 use super::{Planner, followed_by_key, packing};
 use crate::error::Result;
 use crate::model::words::count;
-use crate::model::{Cut, Interval, Selection, Slice, Value};
+use crate::model::{Interval, Selection, Slice, Value};
 use crate::source::{Arrangement, Listing};
 
 /// With fewer rows to a portion, reading every key is faster than one request for each portion.
@@ -51,7 +51,7 @@ fn is_indexed(planner: &mut Planner, fields: &[String]) -> Result<bool> {
     else {
         return Ok(false);
     };
-    let interval = Interval { from: Some(Cut::before(0, &values)), to: Some(Cut::after(1, &values)) };
+    let interval = Interval::at(0, &values);
     planner.reader.is_indexed(&Slice { fields: fields.to_vec(), intervals: vec![interval] }, 100)
 }
 
@@ -99,13 +99,13 @@ fn by_narrowing(planner: &mut Planner, fields: &[String], limit: u64) -> Result<
     let (mut intervals, mut places) = (Vec::new(), Vec::new());
     let (mut total, mut kept, mut next_cut) = (0, 0, limit);
     planner.reader.list(&Listing::new(first, selection, Arrangement::Distinct), &mut |value, rows| {
-        if next_cut < total + rows && places.len() <= MOST_NARROWED_CUTS {
-            let rank = 2 * intervals.len();
-            intervals.push(Interval { from: Some(Cut::before(rank, &value)), to: Some(Cut::after(rank + 1, &value)) });
-            while next_cut < total + rows && places.len() <= MOST_NARROWED_CUTS {
-                places.push(kept + next_cut - total);
-                next_cut = next_cut.saturating_add(limit);
-            }
+        let earlier_cuts = places.len();
+        while next_cut < total + rows && places.len() <= MOST_NARROWED_CUTS {
+            places.push(kept + next_cut - total);
+            next_cut = next_cut.saturating_add(limit);
+        }
+        if places.len() > earlier_cuts {
+            intervals.push(Interval::at(intervals.len(), &value));
             kept += rows;
         }
         total += rows;

@@ -252,11 +252,7 @@ fn with_value(error: Error, fields: &[Field], views: &[View], rows: std::ops::Ra
         let row = rows.clone().nth(number.parse::<usize>().ok()?.checked_sub(1)?)?;
         let is_named =
             |field: &Field| ["'", "`"].iter().any(|quote| problem.ends_with(&format!("{quote}{}{quote}", field.name)));
-        fields
-            .iter()
-            .zip(views)
-            .find(|(field, _)| is_named(field))
-            .map(|(field, view)| refusal(field, &view.cell(row).text()))
+        fields.iter().zip(views).find(|(field, _)| is_named(field)).map(|(field, view)| refusal(field, &view.text(row)))
     });
     blamed.unwrap_or(error)
 }
