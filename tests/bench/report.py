@@ -30,10 +30,8 @@ def table(results: list[Result]) -> str:
 
 def scenario_rows(result: Result) -> list[list[str]]:
     scenario = result.scenario
-    product, library_wall = (
-        result.figures[scenario.product],
-        cells(result.figures[result.library])[0],
-    )
+    product = result.figures[scenario.product]
+    library_wall = cells(result.figures[result.library])[0]
     goals = "; ".join(verdict(goal, product, result) for goal in scenario.goals) if product else ""
     rows = [[scenario.name, scenario.product.name, *cells(product), library_wall, "", goals]]
     for contender, figures in result.figures.items():

@@ -69,7 +69,8 @@ def formats() -> list[Scenario]:
 
     near_floor = (Ratio("cpu", 2, DUCKDB), Ratio("wall", 1 / 1.1, FLOOR))
     return [
-        *each("sqlite", sqlite.lineitem, MAIN_FORMATS, [DUCKDB], Ratio("wall", 2)),
+        *each("sqlite", sqlite.lineitem, ["parquet"], [DUCKDB], Ratio("wall", 2), Ratio("size", 1)),
+        *each("sqlite", sqlite.lineitem, ["csv", "jsonl"], [DUCKDB], Ratio("wall", 2)),
         *each("sqlite", sqlite.lineitem, OTHER_FORMATS, [DUCKDB], Ratio("wall", 1)),
         *each("postgres", postgres.lineitem, ["parquet"], [DUCKDB, CONNECTORX, FLOOR], *near_floor),
         *each("postgres", postgres.lineitem, ["csv"], [DUCKDB, psql_csv(), FLOOR], *near_floor),

@@ -34,7 +34,7 @@ def lineitem_head(rows: int) -> Callable[[Workspace], Source]:
 
 def shaped(shape: Shape) -> Callable[[Workspace], Source]:
     def make(workspace: Workspace) -> Source:
-        path = workspace.folder / f"shape-{shape.name}-{workspace.scale:g}.db"
+        path = workspace.folder / f"{shape.table}-{workspace.scale:g}.db"
         return source(path, shape.table, shape.columns, shape.rows_at(workspace.scale))
 
     return make
